@@ -1,0 +1,1 @@
+"""Many documents, unattended. This package imports `summarizer`, never the reverse."""

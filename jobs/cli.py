@@ -1,0 +1,103 @@
+"""The command line. It imports a command only to run it, so that --help is quick."""
+
+import argparse
+import io
+import os
+import sqlite3
+import sys
+from collections.abc import Sequence
+from difflib import get_close_matches
+from importlib import import_module
+from typing import NoReturn, get_origin
+
+from jobs.exits import Exit, exit_code, storage_failure
+from summarizer.errors import SummarizerError, UsageError
+
+_COMMANDS = {
+    "run": "summarize files, folders, globs, archives and records",
+    "plan": "show what run would send and cost; sends no text",
+    "status": "show the running or last run",
+    "trace": "show a result's sentences with their passages",
+    "init": "write a commented config.yaml",
+    "prune": "free stored replies that nothing has used for 30 days",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        unknown = message.partition("unrecognized arguments: ")[2].split("=")[0].split()
+        nearest = get_close_matches(unknown[0], self._option_string_actions, n=1) if unknown else []
+        raise UsageError(
+            f"{message}; " + (f"did you mean {nearest[0]}?" if nearest else f"see {self.prog} --help")
+        )
+
+
+def _parser_for(command: str) -> argparse.ArgumentParser:
+    parser = _Parser(f"summarizer {command}", description=_COMMANDS[command], allow_abbrev=False)
+    add = parser.add_argument
+    if command in ("run", "plan"):
+        add("paths", nargs="*", metavar="INPUT", help="default: `inputs`; - is standard input")
+    elif command == "trace":
+        add("result", metavar="RESULT.json")
+        add("number", nargs="?", type=int, metavar="N", help="a sentence, from 1; default: all")
+        return parser
+    add("--config", metavar="FILE", help="default: ./config.yaml")
+    if command != "init":
+        add("--json", action="store_true", help="print JSON")
+        _add_settings(parser)
+    return parser
+
+
+def _add_settings(parser: argparse.ArgumentParser) -> None:
+    from jobs.settings import Job
+
+    group = parser.add_argument_group(
+        "settings", "each is also a key of config.yaml and a SUMMARIZER_ variable"
+    )
+    for name, field in Job.model_fields.items():
+        flag, text = f"--{name.replace('_', '-')}", (field.description or "").replace("%", "%%")
+        if field.annotation is bool:
+            group.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
+        else:
+            action = "append" if get_origin(field.annotation) is list else "store"
+            default = f" Default: {field.default}." if field.default else ""
+            group.add_argument(flag, action=action, metavar="X", help=text + default)
+
+
+def _dispatch(words: Sequence[str]) -> int:
+    if not words or words[0] not in _COMMANDS:
+        listing = "\n".join(f"  {name:10}{text}" for name, text in _COMMANDS.items())
+        parser = _Parser(
+            "summarizer",
+            description=f"Summaries with every sentence tied to its passages.\n\ncommands:\n{listing}",
+            epilog="`summarizer COMMAND --help` shows a command's options.",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        parser.add_argument("command", choices=_COMMANDS, metavar="COMMAND")
+        parser.parse_args(words[:1] or ["--help"])
+    arguments = _parser_for(words[0]).parse_intermixed_args(words[1:])
+    from jobs.report import log_to_standard_error
+
+    log_to_standard_error()
+    return int(import_module(f"jobs.commands.{words[0]}").main(arguments))
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # Cron's locale may hold nothing but ASCII.
+    try:
+        try:
+            return _dispatch(sys.argv[1:] if words is None else words)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return Exit.STOPPED
+        except (OSError, sqlite3.OperationalError) as error:
+            raise storage_failure(error, getattr(error, "filename", None) or "the output folder") from None
+    except SummarizerError as error:
+        from summarizer.render.phrases import printable
+
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        return exit_code(error)
+    except KeyboardInterrupt:
+        return Exit.INTERRUPTED

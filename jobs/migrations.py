@@ -1,0 +1,31 @@
+"""The job database's schema. Step N takes it to version N; a released step is never edited."""
+
+import sqlite3
+
+from summarizer.errors import RunStopped
+
+STEPS = [
+    """
+    CREATE TABLE documents (
+        source TEXT PRIMARY KEY, id TEXT NOT NULL, origin TEXT NOT NULL, run INTEGER NOT NULL,
+        status TEXT NOT NULL, error TEXT, stamp TEXT, sha256 TEXT, recipe TEXT,
+        failures INTEGER NOT NULL, will_retry INTEGER NOT NULL, dead_ends TEXT NOT NULL, brief TEXT
+    );
+    CREATE TABLE ids (source TEXT PRIMARY KEY, id TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE paths (folded TEXT PRIMARY KEY, path TEXT NOT NULL, owner TEXT) WITHOUT ROWID;
+    CREATE TABLE replies (
+        key TEXT PRIMARY KEY, kind TEXT NOT NULL, text TEXT NOT NULL,
+        input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL, used_at REAL NOT NULL
+    );
+    CREATE TABLE uses (source TEXT, key TEXT, PRIMARY KEY (source, key)) WITHOUT ROWID;
+    CREATE TABLE runs (number INTEGER PRIMARY KEY, state TEXT NOT NULL);
+    """,
+]
+
+
+def migrate(database: sqlite3.Connection) -> None:
+    version = database.execute("PRAGMA user_version").fetchone()[0]
+    if version > len(STEPS):
+        raise RunStopped("the job database was written by a newer summarizer; upgrade this one")
+    for number, step in enumerate(STEPS[version:], version + 1):
+        database.executescript(f"BEGIN; {step} PRAGMA user_version = {number}; COMMIT;")

@@ -1,0 +1,26 @@
+"""A job's settings: those of a summary, and where documents come from and go."""
+
+from pydantic import Field, field_validator
+
+from summarizer.settings import Settings
+
+
+class Job(Settings):
+    inputs: list[str] = Field([], description="Files, folders, globs, archives, JSON Lines and CSV.")
+    out: str = Field("summaries", min_length=1, description="The folder for results.")
+    include: list[str] = Field([], description="Take only files that match, such as *.pdf.")
+    exclude: list[str] = Field([], description="Leave out files and folders that match, such as drafts.")
+    text_field: str = Field("text", description="The field or column that holds a record's text.")
+    id_field: str = Field("id", description="The field or column that names a record.")
+    workers: int | None = Field(
+        None, gt=0, le=256, description="Processes that read and trace. Default: one a core, at most 8."
+    )
+    read_timeout: float = Field(900, gt=0, description="Seconds that a worker may spend on one document.")
+    deadline: str | None = Field(None, description='Stop by this time, as in "07:00", or after "6h".')
+    timezone: str | None = Field(None, description="For times of day, as in Europe/Berlin. Default: local.")
+    retry_failed: bool = Field(False, description="Try again the documents that failed for good.")
+
+    @field_validator("inputs", "include", "exclude", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value

@@ -1,0 +1,120 @@
+"""A run from lock to exit code: signals, the deadline, the heartbeat and the closing files."""
+
+import asyncio
+import logging
+import signal
+import sqlite3
+import threading
+import time
+from contextlib import closing, suppress
+from datetime import datetime
+
+from jobs.clock import seconds_until, zone_named
+from jobs.config import Config
+from jobs.exits import Exit, Interrupted, exit_code, storage_failure
+from jobs.inputs import list_entries
+from jobs.ledger import Ledger, recipe_of
+from jobs.output import Output
+from jobs.overview import write_overview
+from jobs.report import Report, log_to_file
+from jobs.runner import Runner
+from jobs.store import RunState, Store, locked
+from jobs.workers import Workers
+from summarizer.errors import Postponed, SummarizerError
+from summarizer.models.session import Session
+from summarizer.render.phrases import dollars
+
+log = logging.getLogger("summarizer")
+
+_HEARTBEAT_SECONDS = 0.25
+# Replies in flight are paid for, so they get a moment to arrive.
+_GRACE_SECONDS = 2
+_DEADLINE_GRACE_SECONDS = 60
+
+
+class Supervisor:
+    def __init__(self, config: Config, standard_input: bytes = b"", as_json: bool = False) -> None:
+        job = self._job = config.job
+        self._session = Session(job, config.variables)
+        self._standard_input = standard_input
+        self._output = Output(job.out)
+        self.state = RunState(time.time(), job.model)
+        self.report = Report(self.state, self._output, as_json)
+        now = datetime.now(zone_named(job.timezone)) if job.deadline or job.timezone else None
+        self._seconds = seconds_until(job.deadline, now) if job.deadline and now else None
+
+    def run(self) -> Exit:
+        folder, state = self._output.state_folder, self.state
+        with locked(folder), Store(folder) as store, log_to_file(folder):
+            recipe = recipe_of(self._session)
+            ledger = Ledger(store, self._output, recipe, self._job.retry_failed, store.save_run(state))
+            if (cap := self._session.wallet.cap) is not None:
+                log.info("this run spends at most %s (max_cost; `none` lifts the cap)", dollars(cap))
+            try:
+                with self.report, closing(Workers(self._job)) as workers:
+                    stop = asyncio.run(self._work(ledger, workers))
+                write_overview(store, self._output)
+            except (OSError, sqlite3.OperationalError) as error:
+                stop = storage_failure(error, self._job.out)
+            code = exit_code(stop) if stop else self._exit_code()
+            state.ended_at, state.exit_code, state.note = time.time(), code, str(stop) if stop else None
+            with suppress(sqlite3.OperationalError):  # The disk may be what stopped us.
+                store.save_run(state, ledger.run)
+            self.report.close()
+            if isinstance(stop, Postponed | Interrupted):
+                log.warning("stopped: %s; the same command does the rest", stop)
+            elif stop:
+                log.error("error: %s", stop)
+        return code
+
+    async def _work(self, ledger: Ledger, workers: Workers) -> SummarizerError | None:
+        loop = asyncio.get_running_loop()
+        runner = Runner(self._session, ledger, workers, self.report.document)
+        task = asyncio.create_task(runner.run(list_entries(self._job, self._standard_input)))
+
+        def stop(reason: SummarizerError, grace_seconds: float) -> None:
+            runner.stop(reason)
+            if isinstance(reason, Interrupted):
+                runner.stopped_by = reason
+            loop.call_later(grace_seconds, task.cancel)
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            with suppress(NotImplementedError):  # On Windows, Ctrl-C cancels the loop instead.
+                loop.add_signal_handler(number, stop, Interrupted("interrupted"), _GRACE_SECONDS)
+        if self._seconds is not None:
+            left = self.state.started_at + self._seconds - time.time()
+            grace = min(_DEADLINE_GRACE_SECONDS, 0.15 * self._seconds)
+            loop.call_later(left - grace, stop, Postponed("the deadline is reached"), grace * 2 / 3)
+        loop.call_later(1, threading.Thread(target=self._count_entries, daemon=True).start)
+        try:
+            while not task.done():
+                await asyncio.wait([task], timeout=_HEARTBEAT_SECONDS)
+                self.state.requests, self.state.cost = (
+                    self._session.wallet.requests,
+                    self._session.wallet.cost,
+                )
+                ledger.store.save_run(self.state, ledger.run)
+                self.report.tick()
+            if not task.cancelled():
+                task.result()
+                ledger.forget_stale_trouble()
+                self.state.total = sum(self.state.counts.values())
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+            await self._session.close()
+        is_complete = not task.cancelled() and not self.state.counts["pending"]
+        return None if is_complete and isinstance(runner.stopped_by, Postponed) else runner.stopped_by
+
+    def _count_entries(self) -> None:
+        """A second pass, beside the work: the first is a stream, whose length shows only at its end."""
+        total = sum(1 for _ in list_entries(self._job, self._standard_input))
+        self.state.total = self.state.total or total
+
+    def _exit_code(self) -> Exit:
+        counts = self.state.counts
+        if counts["pending"]:
+            return Exit.PENDING
+        if not counts["done"] and not counts["unchanged"]:
+            return Exit.STOPPED
+        return Exit.SOME_FAILED if counts["failed"] else Exit.DONE

@@ -1,0 +1,88 @@
+"""The heavy steps, as plain functions of plain values, so that any worker anywhere can do them."""
+
+import hashlib
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from summarizer.budget import Budget
+from summarizer.chunking.leaves import Leaf, cut_leaves
+from summarizer.document import Document
+from summarizer.evidence.tracing import trace_tree
+from summarizer.models.builtin import BuiltinModel
+from summarizer.models.session import usage_of
+from summarizer.readers import read_bytes
+from summarizer.readers.text import from_text
+from summarizer.render.markdown import to_markdown
+from summarizer.result import DocumentInfo, Result, Usage
+from summarizer.settings import BUILTIN
+from summarizer.tokens import count_tokens
+from summarizer.tree import Branch, Tree
+
+
+class Payload(NamedTuple):
+    data: bytes
+    source: str
+    name: str
+    is_record: bool
+
+
+class Rendered(NamedTuple):
+    files: dict[str, bytes]
+    brief: str
+
+
+def warm_up() -> None:
+    count_tokens("Loads the vocabulary.")
+
+
+def read_payload(payload: Payload) -> Document:
+    if payload.is_record:
+        text = io.TextIOWrapper(io.BytesIO(payload.data), "utf-8-sig").read()
+        document = replace(from_text(text), sha256=hashlib.sha256(payload.data).hexdigest())
+    else:
+        document = read_bytes(payload.data, payload.name.removesuffix(".gz"))
+    return replace(document, source=payload.source)
+
+
+def prepare(payload: Payload, budget: Budget) -> tuple[Document, list[Leaf]]:
+    document = read_payload(payload)
+    return document, cut_leaves(document, budget)
+
+
+def finish(
+    document: Document, branches: Sequence[Branch], document_id: str, model: str, usage: Usage
+) -> Rendered:
+    text_file = f"{PurePosixPath(document_id).name}.txt"
+    info = DocumentInfo(id=document_id, source=document.source, sha256=document.sha256, text_file=text_file)
+    result = trace_tree(document, branches, info, model, usage)
+    texts = {
+        ".txt": document.text,
+        ".md": to_markdown(result, document_id),
+        ".json": result.model_dump_json(),
+    }
+    return Rendered({extension: text.encode() for extension, text in texts.items()}, _brief(result))
+
+
+def summarize_with_builtin(payload: Payload, budget: Budget, document_id: str) -> Rendered:
+    document, leaves = prepare(payload, budget)
+    tree = Tree(leaves, budget)
+    tree.grow(BuiltinModel(document, leaves, budget).reply)
+    return finish(document, tree.branches, document_id, BUILTIN, usage_of([], None))
+
+
+def _brief(result: Result) -> str:
+    return json.dumps(
+        {
+            "summary": result.text,
+            "opening": result.sentences[0].text,
+            "flagged": [sentence.text for sentence in result.sentences if sentence.flags],
+            "warnings": result.warnings,
+            "model": result.model,
+            "cost": result.usage.cost,
+        },
+        ensure_ascii=False,
+    )

@@ -1,0 +1,65 @@
+"""Worker processes. One that hangs or crashes is replaced, and costs only the document that it had."""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from pebble import ProcessExpired, ProcessPool
+
+from jobs.settings import Job
+from summarizer.errors import DocumentError, PassingError, SummarizerError
+
+T = TypeVar("T")
+
+
+class Workers:
+    """The processes start at the first task, so a run with nothing to do starts none."""
+
+    def __init__(self, job: Job) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self.count = job.workers or min(8, cores or 1)
+        self._timeout = job.read_timeout
+        # A forked child would inherit the lock, the database and the locks of our threads.
+        context: Any = multiprocessing.get_context("spawn")
+        self._pool = ProcessPool(self.count, initializer=_serve_parent, context=context)
+
+    def submit(self, function: Callable[..., T], *arguments: object) -> Future[T]:
+        return self._pool.schedule(guarded, [function, *arguments], timeout=self._timeout)
+
+    async def run(self, function: Callable[..., T], *arguments: object) -> T:
+        try:
+            return await asyncio.wrap_future(self.submit(function, *arguments))
+        except TimeoutError:
+            raise DocumentError(f"working on it took over {self._timeout:g} s; raise read_timeout") from None
+        except ProcessExpired as error:
+            raise PassingError(f"it crashed the worker (exit code {error.exitcode}); save it again") from None
+
+    def close(self) -> None:
+        self._pool.stop()
+        self._pool.join()
+
+
+def guarded(function: Callable[..., T], *arguments: object) -> T:
+    try:
+        return function(*arguments)
+    except (SummarizerError, SystemExit, KeyboardInterrupt):
+        raise
+    except MemoryError:
+        raise DocumentError("it needs more memory than a worker may take; split it") from None
+    except BaseException as error:  # A parser's panic is no Exception.
+        raise DocumentError(f"it could not be processed ({type(error).__name__}: {error})") from None
+
+
+def _serve_parent() -> None:
+    def exit_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides.
+    threading.Thread(target=exit_with_parent, daemon=True).start()

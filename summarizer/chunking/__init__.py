@@ -1,0 +1,1 @@
+"""Cutting text: strategies rank the breaks, rulers measure, and one packer cuts."""

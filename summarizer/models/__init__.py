@@ -1,0 +1,1 @@
+"""What answers a tree's requests: the built-in extractive model, or an OpenAI-compatible server."""

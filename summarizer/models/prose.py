@@ -1,0 +1,68 @@
+"""Which sentences could stand in a summary: not headings, contents, references, code or fragments."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Mapping
+
+from summarizer.document import Document, Span
+from summarizer.sentences import LIST_MARKER, ends_sentence, is_row
+from summarizer.words import count_words
+
+_BACK_MATTER = re.compile(
+    r"[#\s\d.]*(?:references?|bibliography|works cited|literature cited|(?:table of )?contents|index|footnotes"
+    r"|endnotes|acknowledge?ments?|literatur(?:verzeichnis)?|inhaltsverzeichnis|références|bibliographie"
+    r"|referencias|参考文献|目录|目次)\W*",
+    re.IGNORECASE,
+)
+_NOT_PROSE = re.compile(
+    r"\. ?\. ?\. ?\.|\.\.\.\s*\d+$|https?://|www\.|\bdoi:|\bet al\.,? \d{4}\.$|\bpp\. ?\d|\d+\(\d+\): ?\d+"
+    r"|©|[Aa]ll rights reserved|^\[\d+\]|^(?:See|Cf\.|Source:|Id\.|Ibid) |^(?:Table|Figure|Fig\.) ?\d+[.:]"
+    r"|^[A-Z][\w-]+, [A-Z]\.[ ,A-Z]|^#|^[,;:)\]]"
+)
+_CODE_FENCE = re.compile(r"^ {0,3}(```|~~~)", re.MULTILINE)
+_LEAST_WORDS = 5
+
+
+def prose_lines(document: Document, lines: Mapping[Span, str]) -> list[Span]:
+    """The best kind of line that the document has, in order. A bare table or list still gets a summary."""
+    headings = {heading.start for heading in document.headings}
+    fences = [fence.start() for fence in _CODE_FENCE.finditer(document.text)]
+    body, in_back_matter = [], False
+    for span in sorted(lines):
+        text = lines[span]
+        if _BACK_MATTER.fullmatch(text):
+            in_back_matter = True
+        elif span.start in headings or (in_back_matter and _ends_back_matter(document, span, text)):
+            in_back_matter = False
+        elif not in_back_matter and bisect_right(fences, span.start) % 2 == 0:
+            body.append(span)
+    sentences = [span for span in body if _is_sentence(lines[span])]
+    # Some writers and languages use no capitals or stops; then neither can be asked for.
+    whole = [span for span in sentences if _is_whole(lines[span])]
+    if len(whole) >= 0.1 * len(sentences):
+        sentences = whole
+    long_enough = [span for span in sentences if count_words(lines[span]) >= _LEAST_WORDS]
+    with_words = [span for span in body if any(map(str.isalnum, lines[span]))]
+    return long_enough or sentences or with_words or sorted(lines)
+
+
+def _ends_back_matter(document: Document, span: Span, text: str) -> bool:
+    """Without marked headings, a short line on its own with no figure or stop starts the next section."""
+    on_its_own = document.text.startswith("\n", span.end) and document.text[span.start - 1] in "\n\t"
+    return on_its_own and len(text) < 60 and not re.search(r"[\d.,]", text)
+
+
+def _is_sentence(text: str) -> bool:
+    return not (is_row(text) or _NOT_PROSE.search(text)) and 2 * sum(map(str.isalpha, text)) > len(text)
+
+
+def _is_whole(text: str) -> bool:
+    marker = LIST_MARKER.match(text)
+    first_word = text[marker.end() if marker else 0 :].partition(" ")[0]
+    return (
+        ends_sentence(text)
+        and not first_word.islower()
+        and not text.isupper()
+        and text.count("(") == text.count(")") - (bool(marker) and text[0] != "(" and ")" in text[:5])
+        and not re.search(r"\b(?:et al|e\.g|i\.e|vs?|No|Fig)\.$", text)
+    )

@@ -1,0 +1,96 @@
+"""One run's dealings with its model: the price at once, and the server only when there is work for it."""
+
+import asyncio
+import logging
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+import tiktoken
+
+from summarizer.budget import Budget
+from summarizer.models.endpoint import Endpoint
+from summarizer.models.prices import Listing, Price, Wallet, look_up
+from summarizer.replies import Outcome
+from summarizer.result import Usage
+from summarizer.settings import BUILTIN, Settings
+from summarizer.tokens import DEFAULT_ENCODING
+
+if TYPE_CHECKING:
+    from summarizer.models.chat import ChatModel
+    from summarizer.models.transport import Transport
+
+log = logging.getLogger("summarizer")
+
+CAUTIOUS_CONTEXT_TOKENS = 4096
+
+
+class Session:
+    def __init__(self, settings: Settings, variables: Mapping[str, str]) -> None:
+        """Raises UsageError for whatever is wrong that can be known without a server."""
+        self.settings = settings
+        self.endpoint = None if settings.model == BUILTIN else Endpoint.of(settings, variables)
+        self._listing = look_up(settings, self.endpoint) if self.endpoint else Listing()
+        self.wallet = (
+            Wallet(settings, self._listing.price) if self.endpoint else Wallet(Settings.of({}), None)
+        )
+        self._budget: Budget | None = None
+        self._connecting: asyncio.Task[ChatModel] | None = None
+        self.transport: Transport | None = None
+        self.connected: ChatModel | None = None
+        if settings.context_tokens:
+            self._budget = self._budget_for(settings.context_tokens)
+
+    async def budget(self) -> Budget:
+        if self._budget is None and self.endpoint and not self.endpoint.is_openai:
+            await self.chat()
+        self._budget = self._budget or self._budget_for(None)
+        return self._budget
+
+    async def chat(self) -> "ChatModel":
+        self._connecting = self._connecting or asyncio.create_task(self._connect())
+        return self.connected or await asyncio.shield(self._connecting)
+
+    async def close(self) -> None:
+        if self._connecting:
+            self._connecting.cancel()
+            await asyncio.gather(self._connecting, return_exceptions=True)
+        if self.transport:
+            await self.transport.close()
+
+    async def _connect(self) -> "ChatModel":
+        # The SDK takes a second to import, which the built-in model and an idle run are spared.
+        from summarizer.models.chat import ChatModel
+        from summarizer.models.discovery import discover
+        from summarizer.models.transport import Transport
+
+        assert self.endpoint
+        self.transport = Transport(self.endpoint)
+        server = await discover(self.transport, self.settings.model)
+        self._budget = self._budget or self._budget_for(server.context_tokens)
+        self.connected = ChatModel(self.settings, self.transport, server, self.wallet)
+        return self.connected
+
+    def _budget_for(self, context_tokens: int | None) -> Budget:
+        context_tokens = context_tokens or self._listing.context_tokens
+        if self.endpoint and not context_tokens:
+            context_tokens = CAUTIOUS_CONTEXT_TOKENS
+            log.warning(
+                "the window of %s is unknown, so %d tokens are assumed; set context_tokens to use more",
+                self.settings.model,
+                context_tokens,
+            )
+        try:
+            exact_count = tiktoken.encoding_name_for_model(self.settings.model) == DEFAULT_ENCODING
+        except KeyError:
+            exact_count = False
+        return Budget.of(self.settings, context_tokens, exact_count)
+
+
+def usage_of(outcomes: Iterable[Outcome], price: Price | None) -> Usage:
+    usage = Usage()
+    for outcome in outcomes:
+        usage.requests += 1
+        usage.input_tokens += outcome.input_tokens
+        usage.output_tokens += outcome.output_tokens
+    usage.cost = round(price.of(usage.input_tokens, usage.output_tokens), 8) if price else None
+    return usage
