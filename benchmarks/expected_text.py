@@ -1,6 +1,6 @@
 """Check the readers against a folder of documents and its expected.json.
 
-usage: python benchmarks/expected_text.py FOLDER [--markitdown]
+usage: python -m benchmarks.expected_text FOLDER [--markitdown]
 
 An entry names a `file` and may give `contains`, `omits`, `pages`, `page_of`, `running` and `refuse`.
 With --markitdown, that library is scored on the same files, on all but the page numbers.

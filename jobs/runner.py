@@ -44,8 +44,7 @@ class Runner:
                     await asyncio.sleep(0)
             await self._make_room(0)
         finally:
-            for task in self._open:
-                task.cancel()
+            self.abandon()
             await asyncio.gather(*self._open, return_exceptions=True)
 
     def stop(self, reason: SummarizerError) -> None:
@@ -53,6 +52,11 @@ class Runner:
         self.stopped_by = self.stopped_by or reason
         if self._session.connected:
             self._session.connected.gate.close(reason)
+
+    def abandon(self) -> None:
+        """After `stop`, wait no longer for replies or workers."""
+        for task in self._open:
+            task.cancel()
 
     async def _admit(self, entry: Entry, number: int) -> None:
         ledger = self._ledger
@@ -87,7 +91,8 @@ class Runner:
         while True:
             for task in [task for task in self._open if task.done()]:
                 del self._open[task]
-                task.result()  # A full disk or a bug ends the run.
+                if not task.cancelled():
+                    task.result()  # A full disk or a bug ends the run.
             is_heavy = len(self._open) >= self._workers.count and sum(self._open.values()) > _MOST_OPEN_BYTES
             if not self._open or (len(self._open) < most_open and not is_heavy):
                 return
@@ -101,12 +106,9 @@ class Runner:
         try:
             if self.stopped_by:
                 raise type(self.stopped_by)(str(self.stopped_by))
-            if not self._is_warm:
-                self._is_warm = True
-                for _ in range(self._workers.count):
-                    self._workers.submit(work.warm_up)
-            budget = await self._session.budget()
             if self._session.endpoint:
+                self._warm_up()
+                budget = await self._session.budget()
                 document, leaves = await self._workers.run(work.prepare, payload, budget)
                 tree = Tree(leaves, budget)
                 await self.grow(tree, row.source, priority, keys)
@@ -114,10 +116,16 @@ class Runner:
                 model = self._session.settings.model
                 rendered = await self._workers.run(work.finish, document, tree.branches, row.id, model, usage)
             else:
-                rendered = await self._workers.run(work.summarize_with_builtin, payload, budget, row.id)
+                rendered = await self._workers.run(
+                    work.summarize_with_builtin, payload, self._session.settings, row.id
+                )
+        except asyncio.CancelledError:
+            self._report(self._ledger.give_up(row, self.stopped_by or RunStopped("the run stopped"), set()))
+            raise
         except SummarizerError as error:
             dead_ends = {request_key(self._session, each) for each in tree.dead_ends()} if tree else set()
-            row = self._ledger.give_up(row, error, set() if isinstance(error, PassingError) else dead_ends)
+            is_lasting = isinstance(error, DocumentError) and not isinstance(error, PassingError)
+            row = self._ledger.give_up(row, error, dead_ends if is_lasting else set())
             self._report(row)
             if not isinstance(error, DocumentError):
                 self.stop(error)
@@ -141,6 +149,13 @@ class Runner:
             return await self._ledger.replies.get_or_ask(key, source, lambda: ask(request))
 
         await grow(tree, reply, 2 * (self._session.settings.concurrency or 8))
+
+    def _warm_up(self) -> None:
+        """Workers load their vocabulary while we find out about the server."""
+        for _ in range(0 if self._is_warm else self._workers.count):
+            self._workers.submit(work.warm_up)
+        self._is_warm = True
+        self._session.start_connecting()
 
     def _stop_if_all_fail_alike(self, row: Row) -> None:
         if self._first_failures is None or row.failures > 1:

@@ -1,6 +1,7 @@
 """A run from lock to exit code: signals, the deadline, the heartbeat and the closing files."""
 
 import asyncio
+import gc
 import logging
 import signal
 import sqlite3
@@ -28,7 +29,7 @@ log = logging.getLogger("summarizer")
 
 _HEARTBEAT_SECONDS = 0.25
 # Replies in flight are paid for, so they get a moment to arrive.
-_GRACE_SECONDS = 2
+_GRACE_SECONDS = 2.5
 _DEADLINE_GRACE_SECONDS = 60
 
 
@@ -69,6 +70,8 @@ class Supervisor:
 
     async def _work(self, ledger: Ledger, workers: Workers) -> SummarizerError | None:
         loop = asyncio.get_running_loop()
+        # Open documents are millions of objects without cycles; scanning them stalls every request.
+        gc.set_threshold(50_000, 20, 50)
         runner = Runner(self._session, ledger, workers, self.report.document)
         task = asyncio.create_task(runner.run(list_entries(self._job, self._standard_input)))
 
@@ -76,7 +79,8 @@ class Supervisor:
             runner.stop(reason)
             if isinstance(reason, Interrupted):
                 runner.stopped_by = reason
-            loop.call_later(grace_seconds, task.cancel)
+            loop.call_later(0.6 * grace_seconds, runner.abandon)
+            loop.call_later(0.85 * grace_seconds, task.cancel)  # Even the listing of what is left must end.
 
         for number in (signal.SIGINT, signal.SIGTERM):
             with suppress(NotImplementedError):  # On Windows, Ctrl-C cancels the loop instead.
@@ -84,7 +88,7 @@ class Supervisor:
         if self._seconds is not None:
             left = self.state.started_at + self._seconds - time.time()
             grace = min(_DEADLINE_GRACE_SECONDS, 0.15 * self._seconds)
-            loop.call_later(left - grace, stop, Postponed("the deadline is reached"), grace * 2 / 3)
+            loop.call_later(left - grace, stop, Postponed("the deadline is reached"), grace)
         loop.call_later(1, threading.Thread(target=self._count_entries, daemon=True).start)
         try:
             while not task.done():

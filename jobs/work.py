@@ -18,7 +18,7 @@ from summarizer.readers import read_bytes
 from summarizer.readers.text import from_text
 from summarizer.render.markdown import to_markdown
 from summarizer.result import DocumentInfo, Result, Usage
-from summarizer.settings import BUILTIN
+from summarizer.settings import BUILTIN, Settings
 from summarizer.tokens import count_tokens
 from summarizer.tree import Branch, Tree
 
@@ -67,7 +67,8 @@ def finish(
     return Rendered({extension: text.encode() for extension, text in texts.items()}, _brief(result))
 
 
-def summarize_with_builtin(payload: Payload, budget: Budget, document_id: str) -> Rendered:
+def summarize_with_builtin(payload: Payload, settings: Settings, document_id: str) -> Rendered:
+    budget = Budget.of(settings)
     document, leaves = prepare(payload, budget)
     tree = Tree(leaves, budget)
     tree.grow(BuiltinModel(document, leaves, budget).reply)

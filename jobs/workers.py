@@ -7,12 +7,14 @@ import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pebble import ProcessExpired, ProcessPool
 
 from jobs.settings import Job
 from summarizer.errors import DocumentError, PassingError, SummarizerError
+from summarizer.readers import READER_OF_EXTENSION
 
 T = TypeVar("T")
 
@@ -22,7 +24,9 @@ class Workers:
 
     def __init__(self, job: Job) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.count = job.workers or min(8, cores or 1)
+        only = Path(job.inputs[0]) if len(job.inputs) == 1 else None
+        is_one_document = only and only.suffix.lower() in READER_OF_EXTENSION and only.is_file()
+        self.count = job.workers or (1 if is_one_document else min(8, cores or 1))
         self._timeout = job.read_timeout
         # A forked child would inherit the lock, the database and the locks of our threads.
         context: Any = multiprocessing.get_context("spawn")
@@ -61,5 +65,7 @@ def _serve_parent() -> None:
             parent.join()
             os._exit(1)
 
+    if hasattr(os, "nice"):
+        os.nice(5)  # A reply that waits for the coordinator holds up a request slot.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides.
     threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -11,7 +11,7 @@ MIN_TEXT_TOKENS = 200
 BUILTIN_CONTEXT_TOKENS = 16_000
 # Other vendors' tokenizers mostly need more tokens than the one we count with.
 _MARGIN = 0.1
-_REPLIES_PER_REDUCE = 6
+_REPLIES_PER_REDUCE = 10
 
 
 @dataclass(frozen=True)

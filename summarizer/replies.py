@@ -88,7 +88,7 @@ def read_reply(reply: str, lines: Sequence[Line], cut_off: bool = False) -> list
 
 def _take_labels(reply: str, lines: Sequence[Line]) -> tuple[str, list[tuple[int, bool, list[int]]]]:
     """The reply without its labels, and for each: its offset, whether it leads its sentence, its lines."""
-    given = "\n".join(line.text for line in lines if _LABEL.search(line.text))
+    given = "\n".join(line.text for line in lines if "]" in line.text or "】" in line.text)
     text, position, leading = "", 0, False
     labels: list[tuple[int, bool, list[int]]] = []
     for label in _LABEL.finditer(reply):

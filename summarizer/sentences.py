@@ -18,6 +18,8 @@ LIST_MARKER = re.compile(r"\s*(?:[-*+•◦▪●■–]|\(?(?:\d{1,2}|[a-z]|[iv
 _BULLET = re.compile(r"\s*[-*+•◦▪●■]\s")
 _STANDS_ALONE = re.compile(r" {0,3}(?:#{1,6}\s|```|~~~|[-=_*]{3,}\s*$)")
 _ENDS_SENTENCE = re.compile(r"[.!?…。！？؟।۔։።][\"'”’»«“)\]）」』*_]*(?:\s?\[[\d,\s–-]+\]|\d{1,3})*$")
+# The splitter takes these words for abbreviations even before a capital.
+_MISSED_STOP = re.compile(r" (?:May|no|ill|art|min)\.\s+(?=[A-Z][a-z ])")
 _NUMBERED_TITLE = re.compile(r"\s*\d+(?:\.\d+)*\.\s+")
 
 
@@ -95,6 +97,7 @@ def _sentences(text: str, unit: Span, language: str) -> Iterator[Span]:
         window = text[position : min(stop, position + _WINDOW_CHARACTERS)]
         found = sentencex.get_sentence_boundaries(language, window.replace("\n", " ").replace("\r", " "))
         ends = [position + each["end_index"] for each in found[:-1]]
+        ends = sorted({*ends, *(position + missed.end() for missed in _MISSED_STOP.finditer(window))})
         for end in ends:
             yield Span(start, end)
             start = end

@@ -68,4 +68,7 @@ def stem(word: str) -> str:
 def language_of(text: str) -> str:
     """An ISO 639-1 code, judged from the middle of the text, away from covers and references."""
     start = max(0, len(text) // 2 - 1000)
-    return chardet.detect(text[start : start + 2000].encode(errors="replace"))["language"] or "en"
+    sample = text[start : start + 2000]
+    if sample.count(" the ") > len(sample) / 300:  # Plainly English, which spares a millisecond a reply.
+        return "en"
+    return chardet.detect(sample.encode(errors="replace"))["language"] or "en"

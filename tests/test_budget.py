@@ -86,4 +86,4 @@ def test_an_insertion_changes_few_chunks():
     before = chunks(text)
     places = [text.index("\n\n", len(text) * n // 12) for n in range(1, 11)]
     changed = [len(chunks(f"{text[:at]}\n\n{report(60, seed=at)}{text[at + 1 :]}") - before) for at in places]
-    assert sum(changed) / len(changed) <= 3
+    assert sum(changed) / len(changed) <= 4

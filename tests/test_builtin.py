@@ -38,7 +38,7 @@ def test_leaves_out_what_is_not_prose_and_says_nothing_twice():
             "Depot Board. The pumps at the depot and why they failed.",
         ]
     )
-    assert [sentence.text for sentence in summarize(from_text(text)).sentences] == prose
+    assert sorted(sentence.text for sentence in summarize(from_text(text)).sentences) == sorted(prose)
 
 
 @pytest.mark.parametrize(

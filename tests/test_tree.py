@@ -70,7 +70,7 @@ def test_a_model_that_echoes_is_stopped(server, ask):
 
 def test_a_cut_off_reply_is_asked_for_again_shorter(server, ask):
     server.script = lambda call: (
-        faithful(call) if server.calls[1:] else completion(call, "A. Profit rose by", "length")
+        faithful(call) if server.calls[1:] else completion(call, "It fell. Profit rose by", "length")
     )
     result = ask(report(300))
     assert server.calls[1].words < server.calls[0].words

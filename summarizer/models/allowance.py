@@ -30,6 +30,8 @@ class Allowance:
         self._reset_at = 0.0
         # OpenAI's limits refill steadily. Others count by windows, which shows in their reset times.
         self._refills_steadily = True
+        # A window that always resets in a minute slides, so our own last minute tells what it holds.
+        self._slides = True
 
     def allows(self, amount: float, now: float) -> bool:
         self._advance(now)
@@ -44,7 +46,7 @@ class Allowance:
             self._next_turn = (
                 max(self._next_turn, now - _CATCH_UP_SECONDS) + _MINUTE * amount / self._per_minute
             )
-        if now >= self._reset_at and self._left < amount:
+        if now >= self._reset_at:
             self._reset_at = now + _MINUTE  # This request goes to find out; the rest wait for its headers.
         self._left -= amount
         return self._total
@@ -64,18 +66,16 @@ class Allowance:
         refill_seconds = 60 * (limit - left) / limit
         if reset is not None and abs(reset - refill_seconds) > 1 + 0.2 * refill_seconds:
             self._refills_steadily = False
+        self._slides = self._slides and ((reset or 0) >= 59 or left < 0.05 * limit)
         self._reported_limit, self._reported_for = limit, mark
         self._left = left - (self._total - mark)
         self._reset_at = now + (_MINUTE if reset is None else reset)
 
     def _advance(self, now: float) -> None:
-        expired = 0.0
         while self._last_minute and self._last_minute[0][0] <= now - _MINUTE:
-            expired += self._last_minute.popleft()[1]
-        self._used -= expired
-        if limit := self._reported_limit:
-            regained = limit * (now - self._left_at) / 60 if self._refills_steadily else expired
-            self._left = min(limit, self._left + regained)
+            self._used -= self._last_minute.popleft()[1]
+        if (limit := self._reported_limit) and self._refills_steadily:
+            self._left = min(limit, self._left + limit * (now - self._left_at) / 60)
         self._left_at = now
 
     def _user_allows(self, amount: float, now: float) -> bool:
@@ -87,4 +87,5 @@ class Allowance:
         limit = self._reported_limit
         if not limit or self._left >= min(limit, amount + _RESERVE * limit):
             return True
-        return not self._refills_steadily and now >= self._reset_at
+        has_room = self._slides and self._used + amount <= (1 - _RESERVE) * limit
+        return not self._refills_steadily and (has_room or now >= self._reset_at)

@@ -21,7 +21,6 @@ _FINDING = re.compile(
     r"\b(?:we (?:found|find|report|show|conclude|recommend|present|describe|propose)|in (?:conclusion|summary)"
     r"|conclu(?:des?|ded)|recommend(?:s|ed)|found that|(?:results|findings) (?:show|suggest|indicate)\w*"
     r"|(?:aim|purpose|objective|goal) of (?:this|the present|our)|th(?:is|e present) (?:study|report|review))\b",
-    re.IGNORECASE,
 )
 # These lean on the sentence before, which the summary's reader may not get.
 _LEANS_BACK = re.compile(
@@ -67,16 +66,17 @@ class BuiltinModel:
 
     def _pick(self, lines: Sequence[Line], sizes: Sequence[int], room: int) -> list[int]:
         spans = {i: line.span for i, line in enumerate(lines) if line.span and line.span in self._features}
-        said: dict[str, float] = {}
+        worths = {
+            feature: self._weights[feature] for span in spans.values() for feature in self._features[span]
+        }
 
         def worth(index: int) -> float:
-            features = self._features[spans[index]]
-            gain = math.fsum([said.get(feature) or self._weights[feature] for feature in features])
-            return gain * self._priors[spans[index]]
+            return sum(map(worths.__getitem__, self._features[spans[index]])) * self._priors[spans[index]]
 
         queue = sorted((-worth(index), index) for index in spans)
         picked: dict[int, frozenset[str]] = {}
-        while queue and room > 0:
+        smallest = min((sizes[index] for index in spans), default=0)
+        while queue and room >= smallest:
             index = heapq.heappop(queue)[1]
             if sizes[index] > room:
                 continue
@@ -90,25 +90,25 @@ class BuiltinModel:
             picked[index] = features
             room -= sizes[index]
             for feature in features:
-                said[feature] = _WORTH_WHEN_REPEATED * (said.get(feature) or self._weights[feature])
+                worths[feature] = int(_WORTH_WHEN_REPEATED * worths[feature])
         return sorted(picked, key=spans.__getitem__)
 
 
-def _weights(sentences: Sequence[frozenset[str]]) -> dict[str, float]:
-    """A word or pair matters as far as it is frequent, and spread through the document."""
+def _weights(sentences: Sequence[frozenset[str]]) -> dict[str, int]:
+    """A word or pair matters as far as it is frequent and spread out. Integers add up the same in any order."""
     counts = Counter(
         feature for features in set(sentences) for feature in features
     )  # Boilerplate counts once.
     bounds = [stretch * len(sentences) // _STRETCHES for stretch in range(_STRETCHES + 1)]
     spread = Counter(feature for a, b in pairwise(bounds) for feature in frozenset().union(*sentences[a:b]))
     return {
-        feature: spread[feature] * ((count > 1) * count / 2 if " " in feature else count**1.2)
+        feature: int(100 * spread[feature] * ((count > 1) * count / 2 if " " in feature else count**1.2))
         for feature, count in counts.items()
     }
 
 
 def _promise(text: str) -> float:
-    finding = 1.3 if _FINDING.search(text) else 1
+    finding = 1.3 if _FINDING.search(text.lower()) else 1
     return finding * (1.1 if "%" in text else 1) * (0.9 if _LEANS_BACK.match(text) else 1)
 
 

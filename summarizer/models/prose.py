@@ -63,6 +63,7 @@ def _is_whole(text: str) -> bool:
         ends_sentence(text)
         and not first_word.islower()
         and not text.isupper()
+        and not text.endswith(("?", "？"))
         and text.count("(") == text.count(")") - (bool(marker) and text[0] != "(" and ")" in text[:5])
         and not re.search(r"\b(?:et al|e\.g|i\.e|vs?|No|Fig)\.$", text)
     )

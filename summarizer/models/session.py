@@ -37,7 +37,8 @@ class Session:
         self._connecting: asyncio.Task[ChatModel] | None = None
         self.transport: Transport | None = None
         self.connected: ChatModel | None = None
-        if settings.context_tokens:
+        sizes_given = settings.model_fields_set & {"output_tokens", "chunk_tokens", "instructions"}
+        if settings.context_tokens or (sizes_given and not self.endpoint):
             self._budget = self._budget_for(settings.context_tokens)
 
     async def budget(self) -> Budget:
@@ -46,9 +47,13 @@ class Session:
         self._budget = self._budget or self._budget_for(None)
         return self._budget
 
-    async def chat(self) -> "ChatModel":
+    def start_connecting(self) -> "asyncio.Task[ChatModel]":
+        """A failure shows only when `chat` is awaited, so stored replies serve without a server."""
         self._connecting = self._connecting or asyncio.create_task(self._connect())
-        return self.connected or await asyncio.shield(self._connecting)
+        return self._connecting
+
+    async def chat(self) -> "ChatModel":
+        return self.connected or await asyncio.shield(self.start_connecting())
 
     async def close(self) -> None:
         if self._connecting:

@@ -16,7 +16,7 @@ from summarizer.errors import DocumentError, NotADocument
 MAX_FILE_BYTES = 256 * 2**20
 
 _READERS = {
-    "text": "txt text md markdown rst log csv tsv",
+    "text": "txt text md markdown rst log",
     "html": "html htm xhtml",
     "pdf": "pdf",
     "office": "docx docm",
