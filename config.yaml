@@ -85,5 +85,8 @@ model: builtin
 # For times of day, as in Europe/Berlin. Default: local.
 # timezone: Europe/Berlin
 
+# One more summary across documents: none, all, or those new since the last.
+# digest: none
+
 # Try again the documents that failed for good.
 # retry_failed: false

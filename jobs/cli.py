@@ -18,8 +18,15 @@ _COMMANDS = {
     "plan": "show what run would send and cost; sends no text",
     "status": "show the running or last run",
     "trace": "show a result's sentences with their passages",
+    "check": "trace a summary that was written elsewhere",
     "init": "write a commented config.yaml",
     "prune": "free stored replies that nothing has used for 30 days",
+}
+# Every command takes every setting, but the help of these shows only those that matter to it.
+_SETTINGS = {
+    "status": ["out"],
+    "prune": ["out"],
+    "check": ["out", "include", "exclude", "text_field", "id_field"],
 }
 
 
@@ -37,6 +44,9 @@ def _parser_for(command: str) -> argparse.ArgumentParser:
     add = parser.add_argument
     if command in ("run", "plan"):
         add("paths", nargs="*", metavar="INPUT", help="default: `inputs`; - is standard input")
+    elif command == "check":
+        add("summary", metavar="SUMMARY", help="a file; - is standard input")
+        add("paths", nargs="+", metavar="SOURCE")
     elif command == "trace":
         add("result", metavar="RESULT.json")
         add("number", nargs="?", type=int, metavar="N", help="a sentence, from 1; default: all")
@@ -44,11 +54,11 @@ def _parser_for(command: str) -> argparse.ArgumentParser:
     add("--config", metavar="FILE", help="default: ./config.yaml")
     if command != "init":
         add("--json", action="store_true", help="print JSON")
-        _add_settings(parser)
+        _add_settings(parser, _SETTINGS.get(command))
     return parser
 
 
-def _add_settings(parser: argparse.ArgumentParser) -> None:
+def _add_settings(parser: argparse.ArgumentParser, in_help: Sequence[str] | None) -> None:
     from jobs.settings import Job
 
     group = parser.add_argument_group(
@@ -56,12 +66,13 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     )
     for name, field in Job.model_fields.items():
         flag, text = f"--{name.replace('_', '-')}", (field.description or "").replace("%", "%%")
+        text += f" Default: {field.default}." if field.default else ""
+        text = text if in_help is None or name in in_help else argparse.SUPPRESS
         if field.annotation is bool:
             group.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
         else:
             action = "append" if get_origin(field.annotation) is list else "store"
-            default = f" Default: {field.default}." if field.default else ""
-            group.add_argument(flag, action=action, metavar="X", help=text + default)
+            group.add_argument(flag, action=action, metavar="X", help=text)
 
 
 def _dispatch(words: Sequence[str]) -> int:

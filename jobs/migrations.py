@@ -18,6 +18,8 @@ STEPS = [
         input_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL, used_at REAL NOT NULL
     );
     CREATE TABLE uses (source TEXT, key TEXT, PRIMARY KEY (source, key)) WITHOUT ROWID;
+    CREATE TABLE digests (number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, path TEXT NOT NULL);
+    CREATE TABLE digested (source TEXT PRIMARY KEY, sha256 TEXT NOT NULL) WITHOUT ROWID;
     CREATE TABLE runs (number INTEGER PRIMARY KEY, state TEXT NOT NULL);
     """,
 ]

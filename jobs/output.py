@@ -8,12 +8,14 @@ from pathlib import Path
 from jobs.inputs.files import STATE_FOLDER
 
 # The result comes last: where it is, the others are.
-EXTENSIONS = (".txt", ".md", ".json")
+EXTENSIONS = (".txt", ".md", ".html", ".json")
 _OUTDATED = f"{STATE_FOLDER}/outdated"
 
 
 class Output:
-    def __init__(self, out: str) -> None:
+    def __init__(self, out: str, writer: str = "run") -> None:
+        """One run holds the lock, so runs share a temporary file and a killed one leaves no litter."""
+        self._temporary_name = f"{writer}.tmp"
         self._root = os.path.abspath(out)
         self.state_folder = Path(self._root, STATE_FOLDER)
 
@@ -34,8 +36,8 @@ class Output:
     def write(self, path: str, parts: Iterable[bytes]) -> None:
         target = Path(self.locate(path))
         target.parent.mkdir(parents=True, exist_ok=True)
-        # One writer holds the lock, so one name does, and a killed run leaves no litter.
-        temporary = self.state_folder / "writing"
+        self.state_folder.mkdir(exist_ok=True)
+        temporary = self.state_folder / self._temporary_name
         with temporary.open("wb") as file:
             file.writelines(parts)
         temporary.replace(target)

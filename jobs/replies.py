@@ -56,10 +56,10 @@ class Replies:
             self._in_flight[key] = asyncio.create_task(ask_and_store())
         return await self._in_flight[key]
 
-    def forget(self, keys: Iterable[str]) -> None:
-        """So that they are asked again. What this very run got for a twin document is kept."""
+    def forget(self, keys: Iterable[str], stored_before: float | None = None) -> None:
+        """So that they are asked again. By default, what this very run got for a twin document is kept."""
         query = "DELETE FROM replies WHERE key = ? AND used_at < ?"
-        self._db.executemany(query, ((key, self._opened_at) for key in keys))
+        self._db.executemany(query, ((key, stored_before or self._opened_at) for key in keys))
 
     def keep_only(self, source: str, keys: set[str]) -> None:
         """The document no longer uses its other replies; their days unused count from now."""

@@ -1,5 +1,7 @@
 """A job's settings: those of a summary, and where documents come from and go."""
 
+from typing import Literal
+
 from pydantic import Field, field_validator
 
 from summarizer.settings import Settings
@@ -18,9 +20,17 @@ class Job(Settings):
     read_timeout: float = Field(900, gt=0, description="Seconds that a worker may spend on one document.")
     deadline: str | None = Field(None, description='Stop by this time, as in "07:00", or after "6h".')
     timezone: str | None = Field(None, description="For times of day, as in Europe/Berlin. Default: local.")
+    digest: Literal["none", "all", "new"] = Field(
+        "none", description="One more summary across documents: none, all, or those new since the last."
+    )
     retry_failed: bool = Field(False, description="Try again the documents that failed for good.")
 
     @field_validator("inputs", "include", "exclude", mode="before")
     @classmethod
     def _one_or_many(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value
+
+    @field_validator("digest", "strategy", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value

@@ -12,6 +12,7 @@ from datetime import datetime
 
 from jobs.clock import seconds_until, zone_named
 from jobs.config import Config
+from jobs.digests import Digests
 from jobs.exits import Exit, Interrupted, exit_code, storage_failure
 from jobs.inputs import list_entries
 from jobs.ledger import Ledger, recipe_of
@@ -21,7 +22,7 @@ from jobs.report import Report, log_to_file
 from jobs.runner import Runner
 from jobs.store import RunState, Store, locked
 from jobs.workers import Workers
-from summarizer.errors import Postponed, SummarizerError
+from summarizer.errors import DocumentError, Postponed, SummarizerError
 from summarizer.models.session import Session
 from summarizer.render.phrases import dollars
 
@@ -41,8 +42,9 @@ class Supervisor:
         self._output = Output(job.out)
         self.state = RunState(time.time(), job.model)
         self.report = Report(self.state, self._output, as_json)
-        now = datetime.now(zone_named(job.timezone)) if job.deadline or job.timezone else None
-        self._seconds = seconds_until(job.deadline, now) if job.deadline and now else None
+        self._zone = zone_named(job.timezone)
+        self._seconds = seconds_until(job.deadline, datetime.now(self._zone)) if job.deadline else None
+        self._digest_is_due = job.digest != "none"
 
     def run(self) -> Exit:
         folder, state = self._output.state_folder, self.state
@@ -73,7 +75,7 @@ class Supervisor:
         # Open documents are millions of objects without cycles; scanning them stalls every request.
         gc.set_threshold(50_000, 20, 50)
         runner = Runner(self._session, ledger, workers, self.report.document)
-        task = asyncio.create_task(runner.run(list_entries(self._job, self._standard_input)))
+        task = asyncio.create_task(self._summarize(runner, ledger, workers))
 
         def stop(reason: SummarizerError, grace_seconds: float) -> None:
             runner.stop(reason)
@@ -101,14 +103,28 @@ class Supervisor:
                 self.report.tick()
             if not task.cancelled():
                 task.result()
-                ledger.forget_stale_trouble()
-                self.state.total = sum(self.state.counts.values())
         finally:
             task.cancel()
             await asyncio.gather(task, return_exceptions=True)
             await self._session.close()
-        is_complete = not task.cancelled() and not self.state.counts["pending"]
+        is_complete = not task.cancelled() and not self.state.counts["pending"] and not self._digest_is_due
         return None if is_complete and isinstance(runner.stopped_by, Postponed) else runner.stopped_by
+
+    async def _summarize(self, runner: Runner, ledger: Ledger, workers: Workers) -> None:
+        await runner.run(list_entries(self._job, self._standard_input))
+        ledger.forget_stale_trouble()
+        self.state.total = self.state.counts.total()
+        if not self._digest_is_due or not isinstance(runner.stopped_by, Postponed | None):
+            return
+        digests = Digests(self._session, ledger, self._output, only_new=self._job.digest == "new")
+        try:
+            path = await digests.make(runner, workers, datetime.now(self._zone))
+            self.state.digest = path and self._output.locate(path)
+            self._digest_is_due = False
+        except DocumentError as error:
+            log.error("failed: the digest: %s", error)
+        except SummarizerError as error:
+            runner.stop(error)
 
     def _count_entries(self) -> None:
         """A second pass, beside the work: the first is a stream, whose length shows only at its end."""
@@ -121,4 +137,4 @@ class Supervisor:
             return Exit.PENDING
         if not counts["done"] and not counts["unchanged"]:
             return Exit.STOPPED
-        return Exit.SOME_FAILED if counts["failed"] else Exit.DONE
+        return Exit.SOME_FAILED if counts["failed"] or self._digest_is_due else Exit.DONE

@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 from summarizer.budget import Budget
 from summarizer.chunking.leaves import Leaf, cut_leaves
+from summarizer.digest import Report, trace_digest
 from summarizer.document import Document
 from summarizer.evidence.tracing import trace_tree
 from summarizer.models.builtin import BuiltinModel
 from summarizer.models.session import usage_of
 from summarizer.readers import read_bytes
 from summarizer.readers.text import from_text
+from summarizer.render.html import to_html
 from summarizer.render.markdown import to_markdown
 from summarizer.result import DocumentInfo, Result, Usage
 from summarizer.settings import BUILTIN, Settings
@@ -59,12 +61,32 @@ def finish(
     text_file = f"{PurePosixPath(document_id).name}.txt"
     info = DocumentInfo(id=document_id, source=document.source, sha256=document.sha256, text_file=text_file)
     result = trace_tree(document, branches, info, model, usage)
+    files = {".txt": document.text.encode(), **render(result, document_id, [document])}
+    return Rendered(files, _brief(result, document))
+
+
+def finish_digest(
+    reports: Sequence[Report],
+    branches: Sequence[Branch],
+    left_out: list[str],
+    model: str,
+    usage: Usage,
+    title: str,
+    pages: Sequence[str],
+) -> dict[str, bytes]:
+    return render(trace_digest(reports, branches, left_out, model, usage), title, pages=pages)
+
+
+def render(
+    result: Result, title: str, documents: Sequence[Document] = (), pages: Sequence[str] = ()
+) -> dict[str, bytes]:
+    """By extension, in the order of writing: the result last."""
     texts = {
-        ".txt": document.text,
-        ".md": to_markdown(result, document_id),
+        ".md": to_markdown(result, title),
+        ".html": to_html(result, title, documents, pages),
         ".json": result.model_dump_json(),
     }
-    return Rendered({extension: text.encode() for extension, text in texts.items()}, _brief(result))
+    return {extension: text.encode() for extension, text in texts.items()}
 
 
 def summarize_with_builtin(payload: Payload, settings: Settings, document_id: str) -> Rendered:
@@ -75,11 +97,12 @@ def summarize_with_builtin(payload: Payload, settings: Settings, document_id: st
     return finish(document, tree.branches, document_id, BUILTIN, usage_of([], None))
 
 
-def _brief(result: Result) -> str:
+def _brief(result: Result, document: Document) -> str:
     return json.dumps(
         {
             "summary": result.text,
             "opening": result.sentences[0].text,
+            "title": next((each.title[:100] for each in document.headings[:1] if each.start < 500), None),
             "flagged": [sentence.text for sentence in result.sentences if sentence.flags],
             "warnings": result.warnings,
             "model": result.model,

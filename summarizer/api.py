@@ -12,7 +12,8 @@ from summarizer.chunking.leaves import cut_leaves
 from summarizer.document import Document
 from summarizer.driver import grow
 from summarizer.errors import DocumentError
-from summarizer.evidence.tracing import trace_claims, trace_tree
+from summarizer.evidence.claims import trace_claims
+from summarizer.evidence.tracing import trace_tree
 from summarizer.models.builtin import BuiltinModel
 from summarizer.models.endpoint import environment
 from summarizer.models.session import Session, usage_of
@@ -65,4 +66,4 @@ async def summarize_async(source: str | os.PathLike[str] | Document, **settings:
 def find_sources(claims: Sequence[str], text: str | Document) -> list[Sentence]:
     """For each claim, the passages of `text` that back it, its support and its flags."""
     document = text if isinstance(text, Document) else from_text(text)
-    return trace_claims([claims] if isinstance(claims, str) else claims, [document])
+    return trace_claims([claims] if isinstance(claims, str) else claims, [document])[0]

@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from summarizer.prompts import Line
-from summarizer.sentences import LIST_MARKER, ends_sentence, split_sentences
+from summarizer.sentences import ends_sentence, split_sentences, without_marker
 from summarizer.words import language_of, one_line
 
 
@@ -76,9 +76,7 @@ def read_reply(reply: str, lines: Sequence[Line], cut_off: bool = False) -> list
         cites[min(max(owner, 0), len(spans) - 1)] += indexes
     drafts: dict[str, Draft] = {}
     for span, indexes in zip(spans, cites, strict=True):
-        sentence = one_line(text[span.start : span.end]).lstrip("# ")
-        if marker := LIST_MARKER.match(sentence):
-            sentence = sentence[marker.end() :]
+        sentence = without_marker(one_line(text[span.start : span.end]).lstrip("# "))
         # "Profit rose by 4." may have been going on to "4.2%".
         unfinished = not ends_sentence(sentence) or (sentence[-2:-1].isdigit() and not indexes)
         if any(map(str.isalnum, sentence)) and not (cut_off and span is spans[-1] and unfinished):

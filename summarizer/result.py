@@ -1,8 +1,11 @@
 """The result format. docs/results.md explains it."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
+
+from summarizer.document import Document, Span
 
 Flag = Literal["weak_support", "number_not_in_source", "negation_differs"]
 
@@ -22,6 +25,19 @@ class Source(_Record):
     page: int | None
     section: str | None
 
+    @classmethod
+    def at(cls, document: Document, span: Span, number: int = 0) -> "Source":
+        start, end = span
+        return cls(
+            document=number,
+            start=start,
+            end=end,
+            quote=document.text[start:end],
+            line=document.line_at(start),
+            page=document.page_at(start),
+            section=document.section_at(start),
+        )
+
 
 class Sentence(_Record):
     text: str
@@ -35,6 +51,16 @@ class NodeSentence(Sentence):
 
     reduced_from: list[tuple[str, int]] = Field(validation_alias="from", serialization_alias="from")
 
+    @classmethod
+    def of(cls, sentence: Sentence, reduced_from: Sequence[tuple[str, int]] = ()) -> "NodeSentence":
+        return cls(
+            text=sentence.text,
+            support=sentence.support,
+            flags=sentence.flags,
+            sources=sentence.sources,
+            reduced_from=list(reduced_from),
+        )
+
 
 class Node(_Record):
     id: str
@@ -44,6 +70,23 @@ class Node(_Record):
     end: int | None
     children: list[str]
     sentences: list[NodeSentence]
+
+    @classmethod
+    def above(cls, children: Sequence["Node"], node_id: str, sentences: list[NodeSentence]) -> "Node":
+        """A node that spans documents has no range."""
+        first, last = children[0], children[-1]
+        document = first.document if first.document == last.document else None
+        start, end = (None, None) if document is None else (first.start, last.end)
+        ids = [child.id for child in children]
+        return cls(
+            id=node_id,
+            level=first.level + 1,
+            document=document,
+            start=start,
+            end=end,
+            children=ids,
+            sentences=sentences,
+        )
 
 
 class DocumentInfo(_Record):
@@ -72,6 +115,19 @@ class Result(_Record):
     nodes: list[Node]
     warnings: list[str]
     usage: Usage
+
+    @classmethod
+    def of(
+        cls, model: str, documents: list[DocumentInfo], nodes: list[Node], warnings: list[str], usage: Usage
+    ) -> "Result":
+        """The summary is the root's sentences."""
+        sentences = [
+            Sentence(text=s.text, support=s.support, flags=s.flags, sources=s.sources)
+            for s in nodes[-1].sentences
+        ]
+        return cls(
+            model=model, documents=documents, sentences=sentences, nodes=nodes, warnings=warnings, usage=usage
+        )
 
     @property
     def text(self) -> str:

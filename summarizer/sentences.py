@@ -12,6 +12,10 @@ from summarizer.document import Span, skip_space, trim
 MAX_SENTENCE_CHARACTERS = 1000
 # The splitter is superlinear in a paragraph's length.
 _WINDOW_CHARACTERS = 20_000
+_LONGEST_QUOTE = 400
+# The splitter would take "p < 0.05 ... n > 9" for one pair of brackets.
+_MASKS = str.maketrans("\n\r<>", "  ==")
+_PAIRED = re.compile(r"(?P<opens>(?<!\S)[\"'“‘«(\[{]|[「『（])|[\"”»()\[\]{}」』）“]|['’](?!\w)")
 
 PARAGRAPH_BREAK = re.compile(r"\n(?:[^\S\n]*+\n)+|[\f\u2029]")
 LIST_MARKER = re.compile(r"\s*(?:[-*+•◦▪●■–]|\(?(?:\d{1,2}|[a-z]|[ivx]{2,4})[.)])\s+")
@@ -26,6 +30,11 @@ _NUMBERED_TITLE = re.compile(r"\s*\d+(?:\.\d+)*\.\s+")
 def ends_sentence(text: str) -> bool:
     tail = text[-24:]
     return bool(_ENDS_SENTENCE.search(tail)) and not re.search(r"\d\.\d{1,3}$", tail)
+
+
+def without_marker(text: str) -> str:
+    marker = LIST_MARKER.match(text)
+    return text[marker.end() :] if marker else text
 
 
 def is_row(line: str) -> bool:
@@ -95,15 +104,26 @@ def _sentences(text: str, unit: Span, language: str) -> Iterator[Span]:
     position = start + (marker.end() if marker else 0)
     while position < stop:
         window = text[position : min(stop, position + _WINDOW_CHARACTERS)]
-        found = sentencex.get_sentence_boundaries(language, window.replace("\n", " ").replace("\r", " "))
-        ends = [position + each["end_index"] for each in found[:-1]]
-        ends = sorted({*ends, *(position + missed.end() for missed in _MISSED_STOP.finditer(window))})
+        ends = [position + end for end in _inner_ends(window.translate(_MASKS), language)]
         for end in ends:
             yield Span(start, end)
             start = end
         # The window's last sentence may go on, so the next window starts with it.
         position = start if ends and position + len(window) < stop else position + len(window)
     yield Span(start, stop)
+
+
+def _inner_ends(text: str, language: str, in_quotes: bool = False) -> list[int]:
+    """Where each sentence but the last ends."""
+    ends = {missed.end() for missed in _MISSED_STOP.finditer(text)}
+    for found in sentencex.get_sentence_boundaries(language, text):
+        start, end = found["start_index"], found["end_index"]
+        ends.add(end)
+        # The splitter never cuts inside quotes or brackets, however long, and a stray mark opens them too.
+        if end - start > _LONGEST_QUOTE and not in_quotes and _PAIRED.search(text, start, end):
+            bare = _PAIRED.sub(lambda mark: "X" if mark["opens"] else " ", found["text"])
+            ends.update(start + inner for inner in _inner_ends(bare, language, in_quotes=True))
+    return sorted(ends - {len(text)})
 
 
 def _parts(text: str, sentence: Span) -> Iterator[Span]:

@@ -43,7 +43,8 @@ class Tree:
     The finished `branches`, root last, depend only on the leaves, the budget and the outcomes.
     """
 
-    def __init__(self, leaves: Sequence[Leaf], budget: Budget) -> None:
+    def __init__(self, leaves: Sequence[Leaf], budget: Budget, is_digest: bool = False) -> None:
+        """The leaves of a digest are summaries already, so its first requests are reduces."""
         self.branches: list[Branch] = []
         self.outcomes: list[Outcome] = []
         self._budget = budget
@@ -52,12 +53,16 @@ class Tree:
         self._level = [
             Branch(0, index, leaf.span, leaf.seam, leaf.lines) for index, leaf in enumerate(leaves)
         ]
-        self._has_root = len(leaves) == 1
+        self._is_digest = is_digest
+        self._has_root = len(leaves) == 1 and not is_digest
         self._tokens_below = float("inf")
-        self._material = Material.NOTES
 
     def first_requests(self) -> list[Request]:
-        return self._start(self._level, Material.DOCUMENT)
+        if not self._is_digest:
+            return self._start(self._level, Material.DOCUMENT)
+        for branch in self._level:
+            branch.drafts = _unchanged(branch.lines)
+        return self._start([], Material.REPORTS) or self._next_level()
 
     def answer(self, request: Request, outcome: Outcome) -> list[Request]:
         """The requests that this outcome makes necessary or possible."""
@@ -121,14 +126,18 @@ class Tree:
         self._tokens_below = float("inf") if merges else tokens
         # Beside groups that merge, a lone child moves up as it is, for free.
         to_ask = [parent for parent in self._level if len(parent.children) > 1 or not merges]
-        return self._start(to_ask, self._material)
+        return self._start(to_ask, Material.REPORTS if self._is_digest else Material.NOTES)
 
 
 def _parent(index: int, children: Sequence[Branch], lines: list[Line]) -> Branch:
     first, last = children[0], children[-1]
     span = Span(first.span.start, last.span.end)
-    drafts = [Draft(line.text, (position,)) for position, line in enumerate(lines)]
-    return Branch(first.level + 1, index, span, last.seam, lines, [child.id for child in children], drafts)
+    ids = [child.id for child in children]
+    return Branch(first.level + 1, index, span, last.seam, lines, ids, _unchanged(lines))
+
+
+def _unchanged(lines: Sequence[Line]) -> list[Draft]:
+    return [Draft(line.text, (position,)) for position, line in enumerate(lines)]
 
 
 def _groups(outputs: Sequence[Sequence[Line]], seams: Sequence[int], size: int) -> Iterator[slice]:

@@ -29,6 +29,8 @@ STOP_WORDS = frozenset(
     )
 )
 
+_ONLY_ENGLISH = {"the", "and", "that", "with", "were", "by", "from", "this", "has", "are", "their", "its"}
+
 _stemmer, _stemmer_lock = Stemmer.Stemmer("english", 0), Lock()
 
 
@@ -69,6 +71,7 @@ def language_of(text: str) -> str:
     """An ISO 639-1 code, judged from the middle of the text, away from covers and references."""
     start = max(0, len(text) // 2 - 1000)
     sample = text[start : start + 2000]
-    if sample.count(" the ") > len(sample) / 300:  # Plainly English, which spares a millisecond a reply.
+    words = sample.lower().split()
+    if sum(word in _ONLY_ENGLISH for word in words) > len(words) / 12:  # Surer on short text, and quicker.
         return "en"
     return chardet.detect(sample.encode(errors="replace"))["language"] or "en"

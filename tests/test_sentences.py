@@ -20,6 +20,8 @@ WRAPPED = "The auditors visited all three of the treatment works and then the\nH
         (["1. Mend the pump.", "2. Test the valve."], "\n"),
         (["| North | 412. Est. |", "| South | 7 |"], "\n"),
         (["Sales fell."] * 3, " "),
+        (["It held for p < 0.05.", "Sales fell.", "It failed for n > 9."], " "),
+        (['It is a 5" pipe.', *["Sales fell at the depot."] * 20, 'A 6" pipe burst.'], " "),
     ],
 )
 def test_splits_where_a_reader_would(parts, glue):

@@ -1,41 +1,83 @@
-"""Turning a finished tree into a result: every sentence of every node is traced to the source text."""
+"""Turning a finished tree into a result. At every level, support is judged against the source text."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from summarizer.document import Document, Span
+from summarizer.document import Document
+from summarizer.evidence.figures import has_stray_number
 from summarizer.evidence.index import Evidence, Index
-from summarizer.result import DocumentInfo, Node, NodeSentence, Result, Sentence, Source, Usage
-from summarizer.sentences import split_sentences
+from summarizer.result import DocumentInfo, Node, NodeSentence, Result, Source, Usage
 from summarizer.tree import Branch
-from summarizer.words import language_of, one_line
+
+_OTHER_LANGUAGE = (
+    "the summary is in another language than its source: its sources are those that the model named, "
+    "and only its figures were checked"
+)
 
 
-def source_at(document: Document, span: Span, number: int = 0) -> Source:
-    start, end = span
-    return Source(
-        document=number,
-        start=start,
-        end=end,
-        quote=document.text[start:end],
-        line=document.line_at(start),
-        page=document.page_at(start),
-        section=document.section_at(start),
-    )
+class Tracer:
+    """Collects nodes from the leaves up. `source` gives the Source of a passage of the index."""
 
+    def __init__(self, index: Index, source: Callable[[int], Source]) -> None:
+        self.nodes: dict[str, Node] = {}
+        self._index = index
+        self._source = source
+        self._evidence: dict[str, list[Evidence]] = {}
+        self._within: dict[str, range] = {}
+        self._root_is_foreign = False
 
-def trace_claims(claims: Sequence[str], documents: Sequence[Document]) -> list[Sentence]:
-    places = [
-        (document, span, number)
-        for number, document in enumerate(documents)
-        for span in split_sentences(document.text, language_of(document.text))
-    ]
-    index = Index([one_line(document.text[start:end]) for document, (start, end), _ in places])
-    return [
-        Sentence(text=claim, support=support, flags=flags, sources=[source_at(*places[n]) for n in passages])
-        for claim in claims
-        for passages, support, flags in [index.find(one_line(claim))]
-    ]
+    def warnings(self) -> list[str]:
+        return [_OTHER_LANGUAGE] * self._root_is_foreign
+
+    def is_foreign(self, branch: Branch) -> bool:
+        self._root_is_foreign = self._index.is_foreign([draft.text for draft in branch.drafts])
+        return self._root_is_foreign
+
+    def sentence(
+        self, text: str, evidence: Evidence, reduced_from: Sequence[tuple[str, int]] = ()
+    ) -> NodeSentence:
+        sources = [self._source(number) for number in evidence.passages]
+        return NodeSentence(
+            text=text,
+            support=evidence.support,
+            flags=evidence.flags,
+            sources=sources,
+            reduced_from=list(reduced_from),
+        )
+
+    def add_leaf(self, node: Node, within: range, evidence: list[Evidence]) -> None:
+        self.nodes[node.id], self._within[node.id], self._evidence[node.id] = node, within, evidence
+
+    def add_parent(self, branch: Branch) -> None:
+        children = [self.nodes[child] for child in branch.children]
+        within = range(self._within[children[0].id].start, self._within[children[-1].id].stop)
+        inputs = [(child.id, position) for child in children for position in range(len(child.sentences))]
+        below = Index([sentence.text for child in children for sentence in child.sentences])
+        foreign, translated = (
+            self.is_foreign(branch),
+            below.is_foreign([draft.text for draft in branch.drafts]),
+        )
+        found, sentences = [], []
+        for text, cites in branch.drafts:
+            reduced_from = [inputs[n] for n in below.find(text, hints=cites, foreign=translated).passages]
+            parents = [
+                (self.nodes[child].sentences[n].text, self._evidence[child][n]) for child, n in reduced_from
+            ]
+            found.append(self._find(text, parents, within, foreign))
+            sentences.append(self.sentence(text, found[-1], reduced_from))
+        self.add_leaf(Node.above(children, branch.id, sentences), within, found)
+
+    def _find(self, text: str, parents: list[tuple[str, Evidence]], within: range, foreign: bool) -> Evidence:
+        for parent, evidence in parents:
+            if parent == text and not evidence.flags:
+                return evidence
+        hints = [hint for _, evidence in parents for hint in evidence.passages]
+        evidence = self._index.find(text, within, hints, foreign)
+        # A figure that was found for a lower sentence may lie outside the few passages that a digest has.
+        checked = [parent for parent, each in parents if "number_not_in_source" not in each.flags]
+        if "number_not_in_source" in evidence.flags and not has_stray_number(text, checked, ()):
+            evidence.flags.remove("number_not_in_source")
+        return evidence
 
 
 def trace_tree(
@@ -47,63 +89,29 @@ def trace_tree(
     spans = sorted(texts)
     numbers = {span: number for number, span in enumerate(spans)}
     index = Index([texts[span] for span in spans])
-    found: dict[str, list[Evidence]] = {}
-    nodes = []
+    tracer = Tracer(index, lambda number: Source.at(document, spans[number]))
+    warnings = list(document.warnings)
     for branch in branches:
         start, end = branch.span
+        lines = f"lines {document.line_at(start)}-{document.line_at(end)} (node {branch.id})"
+        warnings += (f"{lines}: {warning}" for warning in dict.fromkeys(branch.warnings))
+        if branch.level:
+            tracer.add_parent(branch)
+            continue
         within = range(
             bisect_left(spans, start, key=lambda span: span.start),
             bisect_right(spans, end, key=lambda span: span.end),
         )
-        inputs = [(child, position) for child in branch.children for position in range(len(found[child]))]
-        found[branch.id], sentences = [], []
-        for draft, parents in zip(branch.drafts, _parents(branch), strict=True):
-            reduced_from = [inputs[parent] for parent in parents]
-            if branch.level:
-                hints = [hint for child, position in reduced_from for hint in found[child][position].passages]
-            else:
-                hints = [numbers[span] for cite in draft.cites if (span := branch.lines[cite].span)]
-            evidence = index.find(draft.text, within, hints)
-            found[branch.id].append(evidence)
-            sentences.append(
-                NodeSentence(
-                    text=draft.text,
-                    support=evidence.support,
-                    flags=evidence.flags,
-                    sources=[source_at(document, spans[number]) for number in evidence.passages],
-                    reduced_from=reduced_from,
-                )
+        foreign = tracer.is_foreign(branch)
+        found = [
+            index.find(
+                text, within, [numbers[span] for n in cites if (span := branch.lines[n].span)], foreign
             )
-        nodes.append(
-            Node(
-                id=branch.id,
-                level=branch.level,
-                document=0,
-                start=start,
-                end=end,
-                children=list(branch.children),
-                sentences=sentences,
-            )
-        )
-    warnings = [
-        f"lines {document.line_at(branch.span.start)}-{document.line_at(branch.span.end)} "
-        f"(node {branch.id}): {warning}"
-        for branch in branches
-        for warning in dict.fromkeys(branch.warnings)
-    ]
-    return Result(
-        model=model,
-        documents=[info],
-        sentences=[Sentence.model_validate(sentence.model_dump()) for sentence in nodes[-1].sentences],
-        nodes=nodes,
-        warnings=[*document.warnings, *warnings],
-        usage=usage,
-    )
-
-
-def _parents(branch: Branch) -> list[list[int]]:
-    """For each sentence of a reduce, the input lines that it really came from."""
-    if not branch.level:
-        return [[] for _ in branch.drafts]
-    index = Index([line.text for line in branch.lines])
-    return [index.find(text, hints=cites).passages for text, cites in branch.drafts]
+            for text, cites in branch.drafts
+        ]
+        sentences = [
+            tracer.sentence(draft.text, each) for draft, each in zip(branch.drafts, found, strict=True)
+        ]
+        node = Node(id=branch.id, level=0, document=0, start=start, end=end, children=[], sentences=sentences)
+        tracer.add_leaf(node, within, found)
+    return Result.of(model, [info], list(tracer.nodes.values()), warnings + tracer.warnings(), usage)

@@ -14,7 +14,7 @@ from summarizer.document import Document, Span
 from summarizer.models.prose import prose_lines
 from summarizer.prompts import Line, lines_tokens
 from summarizer.replies import Draft, Kind, Outcome
-from summarizer.sentences import LIST_MARKER
+from summarizer.sentences import without_marker
 from summarizer.words import STOP_WORDS, count_words, split_words, stem
 
 _FINDING = re.compile(
@@ -29,6 +29,9 @@ _LEANS_BACK = re.compile(
     r"|(?:second|third|final)(?:ly)?)\b",
     re.IGNORECASE,
 )
+_SIGNPOST = re.compile(
+    r"(?:Tables?|Figures?|Fig\.|Sections?|Appendix|Chapter) \d+[\w.]* [a-z]+s |.{0,80}\b(?:below|above|as follows)\.$"
+)
 _NEAR_COPY = 0.7
 _WORTH_WHEN_REPEATED = 0.7
 _STRETCHES = 10
@@ -37,21 +40,32 @@ _STRETCHES = 10
 class BuiltinModel:
     """Answers the requests of one document's tree."""
 
-    def __init__(self, document: Document, leaves: Sequence[Leaf], budget: Budget) -> None:
+    def __init__(
+        self, document: Document, leaves: Sequence[Leaf], budget: Budget, is_digest: bool = False
+    ) -> None:
         self._tokens_below_root = budget.text_tokens // 4
         lines = {line.span: line.text for leaf in leaves for line in leaf.lines if line.span}
-        prose = prose_lines(document, lines)
-        self._features = {span: frozenset(_features(lines[span])) for span in prose}
+        # In a digest each leaf is a report, and the reports take turns.
+        reports = (
+            [[line.span for line in leaf.lines if line.span] for leaf in leaves]
+            if is_digest
+            else [prose_lines(document, lines)]
+        )
+        self._report_of = (
+            {span: number for number, spans in enumerate(reports) for span in spans} if is_digest else {}
+        )
+        self._features = {span: frozenset(_features(lines[span])) for spans in reports for span in spans}
         self._weights = _weights(list(self._features.values()))
         self._priors: dict[Span, float] = {}
-        lengths = [count_words(lines[span]) for span in prose]
-        before, total = 0, sum(lengths)
-        for span, length in zip(prose, lengths, strict=True):
-            near_an_end = math.exp(-before / 300) + math.exp((before - total) / 100)
-            opens_paragraph = document.text[max(0, span.start - 1) : span.start] in "\n"
-            prior = (1 + near_an_end / 2) * _promise(lines[span]) * (1.1 if opens_paragraph else 1)
-            self._priors[span] = prior / (length + 5) ** 0.7
-            before += length
+        for spans in reports:
+            lengths = [count_words(lines[span]) for span in spans]
+            before, total = 0, sum(lengths)
+            for span, length in zip(spans, lengths, strict=True):
+                near_an_end = math.exp(-before / 300) + math.exp((before - total) / 100)
+                opens_paragraph = document.text[max(0, span.start - 1) : span.start] in "\n"
+                prior = (1 + near_an_end / 2) * _promise(lines[span]) * (1.1 if opens_paragraph else 1)
+                self._priors[span] = prior / (length + 5) ** 0.7
+                before += length
 
     def reply(self, request: Request) -> Outcome:
         lines = request.lines
@@ -59,7 +73,7 @@ class BuiltinModel:
             room, sizes = request.words, [count_words(line.text) for line in lines]
         else:
             room, sizes = self._tokens_below_root, [lines_tokens([line]) for line in lines]
-        picks = [Draft(_without_marker(lines[i].text), (i,)) for i in self._pick(lines, sizes, room)]
+        picks = [Draft(without_marker(lines[i].text), (i,)) for i in self._pick(lines, sizes, room)]
         if not picks and (best := next(iter(self._pick(lines, [1] * len(lines), 1)), None)) is not None:
             picks = [Draft(_opening(lines[best].text, room / sizes[best], request.is_root), (best,))]
         return Outcome(Kind.COMPLETE, picks=tuple(picks))
@@ -70,18 +84,22 @@ class BuiltinModel:
             feature: self._weights[feature] for span in spans.values() for feature in self._features[span]
         }
 
-        def worth(index: int) -> float:
-            return sum(map(worths.__getitem__, self._features[spans[index]])) * self._priors[spans[index]]
+        turns: Counter[int | None] = Counter()
 
-        queue = sorted((-worth(index), index) for index in spans)
+        def rank(index: int) -> tuple[int, float, int]:
+            span = spans[index]
+            worth = sum(map(worths.__getitem__, self._features[span])) * self._priors[span]
+            return turns[self._report_of[span]] if self._report_of else 0, -worth, index
+
+        queue = sorted(map(rank, spans))
         picked: dict[int, frozenset[str]] = {}
         smallest = min((sizes[index] for index in spans), default=0)
         while queue and room >= smallest:
-            index = heapq.heappop(queue)[1]
+            index = heapq.heappop(queue)[-1]
             if sizes[index] > room:
                 continue
             # Worth only falls as more is said, so the rest of the queue need not be rescored.
-            if queue and (now := (-worth(index), index)) > queue[0]:
+            if queue and (now := rank(index)) > queue[0]:
                 heapq.heappush(queue, now)
                 continue
             features = self._features[spans[index]]
@@ -89,6 +107,7 @@ class BuiltinModel:
                 continue
             picked[index] = features
             room -= sizes[index]
+            turns[self._report_of.get(spans[index])] += 1
             for feature in features:
                 worths[feature] = int(_WORTH_WHEN_REPEATED * worths[feature])
         return sorted(picked, key=spans.__getitem__)
@@ -108,7 +127,7 @@ def _weights(sentences: Sequence[frozenset[str]]) -> dict[str, int]:
 
 
 def _promise(text: str) -> float:
-    finding = 1.3 if _FINDING.search(text.lower()) else 1
+    finding = 0.6 if _SIGNPOST.match(text) else 1.3 if _FINDING.search(text.lower()) else 1
     return finding * (1.1 if "%" in text else 1) * (0.9 if _LEANS_BACK.match(text) else 1)
 
 
@@ -120,14 +139,9 @@ def _features(text: str) -> Iterator[str]:
             yield f"{first} {second}"
 
 
-def _without_marker(text: str) -> str:
-    marker = LIST_MARKER.match(text)
-    return text[marker.end() :] if marker else text
-
-
 def _opening(text: str, share: float, is_root: bool) -> str:
     """Where no whole sentence fits, the root runs over, and a lower level, which must shrink, clips."""
     if is_root:
-        return _without_marker(text)
+        return without_marker(text)
     opening = text[: max(1, int(0.9 * share * len(text)))]
     return (opening.rpartition(" ")[0] or opening) + "…"

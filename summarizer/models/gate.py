@@ -61,7 +61,7 @@ class Gate:
         self._requests.observe(headers, ticket.marks[0], now)
         self._tokens.observe(headers, ticket.marks[1], now)
         if trouble is None:
-            self._width = min(self.concurrency, self._width + max(0.1, 1 / self._width))
+            self._width = min(self.concurrency, 1.005 * self._width + 0.05)
         elif trouble.overload and ticket.sent_at >= self._narrowed_at:  # Once for a burst, not for each.
             self._width = max(1, 0.6 * min(self._width, self.in_flight + 1))
             self._narrowed_at = now

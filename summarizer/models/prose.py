@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Mapping
 
 from summarizer.document import Document, Span
-from summarizer.sentences import LIST_MARKER, ends_sentence, is_row
+from summarizer.sentences import ends_sentence, is_row, without_marker
 from summarizer.words import count_words
 
 _BACK_MATTER = re.compile(
@@ -57,13 +57,13 @@ def _is_sentence(text: str) -> bool:
 
 
 def _is_whole(text: str) -> bool:
-    marker = LIST_MARKER.match(text)
-    first_word = text[marker.end() if marker else 0 :].partition(" ")[0]
+    text = without_marker(text)
     return (
         ends_sentence(text)
-        and not first_word.islower()
+        and not text.partition(" ")[0].islower()
         and not text.isupper()
         and not text.endswith(("?", "？"))
-        and text.count("(") == text.count(")") - (bool(marker) and text[0] != "(" and ")" in text[:5])
+        and text.count("(") == text.count(")")
+        and text.count("“") + text.count('"') % 2 <= text.count("”") + text.count("„")
         and not re.search(r"\b(?:et al|e\.g|i\.e|vs?|No|Fig)\.$", text)
     )

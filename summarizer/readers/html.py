@@ -16,7 +16,7 @@ from summarizer.readers.builder import Builder
 from summarizer.readers.text import decode
 
 _UNSEEN = {
-    "head",
+    "title",
     "script",
     "style",
     "template",

@@ -25,7 +25,7 @@ def place(source: Source, result: Result) -> str:
     """Where a passage is, as one would cite it. The document is named where there are several."""
     document = result.documents[source.document].id if len(result.documents) > 1 else None
     position = f"page {source.page}" if source.page else f"line {source.line}"
-    return ", ".join(filter(None, [document, position, source.section]))
+    return ", ".join(filter(None, [document, position, source.section and f"“{source.section}”"]))
 
 
 def number_sources(result: Result) -> tuple[list[list[int]], list[Source]]:
