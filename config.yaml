@@ -77,7 +77,7 @@ model: builtin
 # workers: 4
 
 # Seconds that a worker may spend on one document.
-# read_timeout: 900
+# read_timeout: 1800
 
 # Stop by this time, as in "07:00", or after "6h".
 # deadline: "07:00"

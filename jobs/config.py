@@ -71,7 +71,7 @@ def _prefixed(variables: Mapping[str, str]) -> dict[str, str]:
 
 def _read_yaml(file: Path) -> dict[str, Any]:
     try:
-        text = decode(load_file(file))
+        text = decode(load_file(file)).replace("\xa0", " ")  # As pasted from a web page.
         root = yaml.compose(text, yaml.SafeLoader)
         if root is None:
             return {}

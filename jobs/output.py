@@ -20,7 +20,8 @@ class Output:
         self.state_folder = Path(self._root, STATE_FOLDER)
 
     def locate(self, path: str) -> str:
-        return os.path.join(self._root, path)
+        """Names are UTF-8 on disk, whatever the locale that cron gives us."""
+        return os.path.join(self._root, os.fsdecode(path.encode()))
 
     def exists(self, path: str) -> bool:
         return os.path.lexists(self.locate(path))

@@ -10,6 +10,7 @@ from datetime import timedelta
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+from jobs.inputs.entry import presentable
 from jobs.output import Output
 from jobs.store import Row, RunState
 from summarizer.render.phrases import dollars, plural, printable
@@ -119,7 +120,12 @@ class Report:
             for warning in json.loads(row.brief or "{}").get("warnings", [])[:3]:
                 log.warning("warning: %s: %s", row.id, warning)
         if self._as_json:
-            fields = {"id": row.id, "source": row.source, "status": row.status, "result": result}
+            fields = {
+                "id": row.id,
+                "source": row.source,
+                "status": row.status,
+                "result": result and presentable(result),
+            }
             print(json.dumps({"type": "document", **fields, "error": row.error}), flush=True)
 
     def tick(self) -> None:

@@ -17,7 +17,7 @@ class Job(Settings):
     workers: int | None = Field(
         None, gt=0, le=256, description="Processes that read and trace. Default: one a core, at most 8."
     )
-    read_timeout: float = Field(900, gt=0, description="Seconds that a worker may spend on one document.")
+    read_timeout: float = Field(1800, gt=0, description="Seconds that a worker may spend on one document.")
     deadline: str | None = Field(None, description='Stop by this time, as in "07:00", or after "6h".')
     timezone: str | None = Field(None, description="For times of day, as in Europe/Berlin. Default: local.")
     digest: Literal["none", "all", "new"] = Field(

@@ -4,6 +4,7 @@ import asyncio
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -17,6 +18,8 @@ from summarizer.errors import DocumentError, PassingError, SummarizerError
 from summarizer.readers import READER_OF_EXTENSION
 
 T = TypeVar("T")
+
+MAX_WORKER_BYTES = 6 * 2**30
 
 
 class Workers:
@@ -39,7 +42,9 @@ class Workers:
         try:
             return await asyncio.wrap_future(self.submit(function, *arguments))
         except TimeoutError:
-            raise DocumentError(f"working on it took over {self._timeout:g} s; raise read_timeout") from None
+            raise DocumentError(
+                f"working on it took over {self._timeout:g} s; raise read_timeout, and use --retry-failed"
+            ) from None
         except ProcessExpired as error:
             raise PassingError(f"it crashed the worker (exit code {error.exitcode}); save it again") from None
 
@@ -65,6 +70,11 @@ def _serve_parent() -> None:
             parent.join()
             os._exit(1)
 
+    if sys.platform == "linux":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_WORKER_BYTES, resource.RLIM_INFINITY))
     if hasattr(os, "nice"):
         os.nice(5)  # A reply that waits for the coordinator holds up a request slot.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the parent decides.

@@ -29,6 +29,10 @@ class EmptyReply(DocumentError):
     """The model answered every try with nothing, which it may not do another day."""
 
 
+class BinaryData(DocumentError):
+    """Bytes that were to be text are not."""
+
+
 class NotADocument(DocumentError):
     """The input is empty, or is no kind of document."""
 

@@ -24,6 +24,7 @@ _STANDS_ALONE = re.compile(r" {0,3}(?:#{1,6}\s|```|~~~|[-=_*]{3,}\s*$)")
 _ENDS_SENTENCE = re.compile(r"[.!?…。！？؟।۔։።][\"'”’»«“)\]）」』*_]*(?:\s?\[[\d,\s–-]+\]|\d{1,3})*$")
 # The splitter takes these words for abbreviations even before a capital.
 _MISSED_STOP = re.compile(r" (?:May|no|ill|art|min)\.\s+(?=[A-Z][a-z ])")
+_INSIDE_A_WORD = re.compile(r"[.!?](?![A-Z][a-z])[!-~]")
 _NUMBERED_TITLE = re.compile(r"\s*\d+(?:\.\d+)*\.\s+")
 
 
@@ -123,7 +124,7 @@ def _inner_ends(text: str, language: str, in_quotes: bool = False) -> list[int]:
         if end - start > _LONGEST_QUOTE and not in_quotes and _PAIRED.search(text, start, end):
             bare = _PAIRED.sub(lambda mark: "X" if mark["opens"] else " ", found["text"])
             ends.update(start + inner for inner in _inner_ends(bare, language, in_quotes=True))
-    return sorted(ends - {len(text)})
+    return sorted(end for end in ends if end < len(text) and not _INSIDE_A_WORD.match(text, end - 1))
 
 
 def _parts(text: str, sentence: Span) -> Iterator[Span]:

@@ -125,7 +125,7 @@ def test_markup_stays_text_in_pages(server, summarize_to_disk, visit):
 
 def test_markup_stays_text_in_markdown_and_the_terminal_and_flags_show(server):
     name = write("\x1b[2J![x](y).txt", f"# {MARKUP}\n\n{report(300)}{MARKUP}.")
-    server.script = lambda call: f"{faithful(call)} Yachts sank ![b](c.png)."
+    server.script = lambda call: f"Yachts sank near Monaco. {faithful(call)}"
     with start("run", name, *server.flags, *SMALL_WINDOW) as process:
         printed = "".join(process.communicate())
     (result,) = Path("summaries").glob("*.json")

@@ -6,12 +6,13 @@ import re
 from dataclasses import replace
 from importlib import import_module
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path, PurePath
 
 import anydoc
 
 from summarizer.document import Document
-from summarizer.errors import DocumentError, NotADocument
+from summarizer.errors import BinaryData, DocumentError, NotADocument
 
 MAX_FILE_BYTES = 256 * 2**20
 
@@ -19,7 +20,8 @@ _READERS = {
     "text": "txt text md markdown rst log",
     "html": "html htm xhtml",
     "pdf": "pdf",
-    "office": "docx docm",
+    "office": "docx docm doc rtf odt pptx ppsx ppt odp xlsx xlsm xls ods epub",
+    "mail": "eml",
 }
 READER_OF_EXTENSION = {f".{each}": reader for reader, names in _READERS.items() for each in names.split()}
 _HTML_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.IGNORECASE)
@@ -51,7 +53,11 @@ def read_bytes(data: bytes, name: str) -> Document:
         raise NotADocument("it is empty; check that it was saved or copied in full")
     # Imported on demand: a text file should not wait for a PDF library.
     reader = import_module(f"summarizer.readers.{_reader_for(data, name)}")
-    document: Document = reader.read(data, name)
+    try:
+        document: Document = reader.read(data, name)
+    except BinaryData as error:
+        is_claimed = PurePath(name).suffix.lower() in READER_OF_EXTENSION
+        raise (DocumentError if is_claimed else NotADocument)(str(error)) from None
     if not document.text or document.text.isspace():
         raise NotADocument("it holds no text; check that this is the right file")
     return replace(document, source=name, sha256=hashlib.sha256(data).hexdigest())
@@ -60,7 +66,8 @@ def read_bytes(data: bytes, name: str) -> Document:
 def readers_version() -> str:
     """Changes with the readers' code and libraries, so that a job knows to read its files again."""
     code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    libraries = " ".join(map(version, ("chardet", "firecrawl-anydoc", "lxml", "pypdfium2")))
+    ocr = ["rapidocr"] if find_spec("rapidocr") and find_spec("onnxruntime") else []
+    libraries = " ".join(map(version, ["chardet", "firecrawl-anydoc", "lxml", "pypdfium2", *ocr]))
     return hashlib.sha256(code + libraries.encode()).hexdigest()
 
 

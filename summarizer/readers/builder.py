@@ -53,6 +53,15 @@ class Builder:
             self.append(f"| {line} |", "\n" if self._last_row == (table, self._length) else "\n\n")
             self._last_row = table, self._length
 
+    def include(self, document: Document, name: str) -> None:
+        """Add another document's text and sections, without its pages."""
+        self.append(document.text.rstrip(), "\n\n")
+        shift = self._length - len(document.text.rstrip())
+        self._headings += (
+            h._replace(start=h.start + shift, end=h.end + shift, level=h.level + 1) for h in document.headings
+        )
+        self.warnings += (f"{name}: {warning}" for warning in document.warnings)
+
     def append(self, text: str, separator: str) -> None:
         """Add clean text as it is."""
         if not text:

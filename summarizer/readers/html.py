@@ -47,7 +47,12 @@ _BLOCKS = {
 
 def read(data: bytes, name: str) -> Document:
     builder = Builder()
-    add_html(builder, decode(data))
+    markup = decode(data)
+    if re.search(r"<body[\s>]", markup, re.IGNORECASE) and not re.search(
+        r"</(?:body|html)", markup, re.IGNORECASE
+    ):
+        builder.warnings.append("the page has no closing tag, so it may be cut short")
+    add_html(builder, markup)
     return builder.document()
 
 

@@ -8,7 +8,8 @@ from summarizer.words import one_line
 
 # Viewers turn a bare address into a link, and only a code span stops them all.
 _ADDRESS_OR_MARKUP = re.compile(
-    r"(?P<address>(?:\b[a-zA-Z]{2,10}://|\bwww\.|(?<![\w.+-])[\w.+-]{1,64}@\w)[^\s`]*)"
+    r"(?P<address>(?:(?:\b[a-zA-Z]{2,10}:)?//\w|\bwww\."
+    r"|(?<![\w.+-])[\w.+-]{1,64}(?:@\w|\.(?:com|org|net|gov|edu|io)\b))[^\s`]*)"
     r"|[\\`*\[\]<>|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^[#+=-]|(?:(?<=^\d)|(?<=^\d\d))[.)](?= )"
 )
 

@@ -16,20 +16,33 @@ _MOST_LINES_AT_AN_EDGE = 4
 
 
 def without_furniture(pages: Sequence[list[Line]], body_size: float) -> list[list[Line]]:
+    at_edges = [
+        (line, list(_patterns(line, body_size))) for lines in pages for line in _at_edges(lines, body_size)
+    ]
     places: dict[tuple[str, int], dict[int, Line]] = defaultdict(dict)
-    furniture: set[int] = set()
-    for lines in pages:
-        for line in _at_edges(lines, body_size):
-            if _PAGE_NUMBER.fullmatch(line.text) and line.size < 1.3 * body_size:
-                furniture.add(id(line))
-            for pattern in _patterns(line, body_size):
-                places[pattern, round(line.y / 6)][line.page] = line
-    for found in places.values():
-        # A chapter's own header runs for a few pages only, but on pages close together.
-        close = sum(b - a <= 2 for a, b in pairwise(found))
-        if close >= (1 if len(pages) <= 4 else 2):
-            furniture.update(map(id, found.values()))
+    for line, patterns in at_edges:
+        for pattern in patterns:
+            places[pattern, round(line.y / 6)][line.page] = line
+    # A chapter's own header runs for a few pages only, but on pages close together.
+    running = {
+        (pattern, round(line.size))
+        for (pattern, _), found in places.items()
+        if sum(b - a <= 2 for a, b in pairwise(found)) >= (1 if len(pages) <= 4 else 2)
+        for line in found.values()
+    }
+    furniture = {
+        id(line)
+        for line, patterns in at_edges
+        if _is_page_number(line, body_size)
+        or any((pattern, round(line.size)) in running for pattern in patterns)
+    }
     return [[line for line in lines if id(line) not in furniture] or lines for lines in pages]
+
+
+def _is_page_number(line: Line, body_size: float) -> bool:
+    """A bare number far from its page's own may be a table's last figure; if it counts pages, that shows."""
+    is_stray = line.text.isdecimal() and not -30 < int(line.text[:9]) - line.page < 3
+    return bool(_PAGE_NUMBER.fullmatch(line.text)) and line.size < 1.3 * body_size and not is_stray
 
 
 def _at_edges(lines: list[Line], body_size: float) -> Iterator[Line]:

@@ -11,7 +11,7 @@ from summarizer.sentences import LIST_MARKER, ends_sentence
 Block = list[Line]
 
 _CAPTION = re.compile(r"(?:Table|Figure|Fig\.|表|图|図) ?\d+[.:：]")
-_BULLET = re.compile(r"[•◦▪●■□\uf0a7\uf0b7]|[-–*] ")
+_BULLET = re.compile(r"[•◦▪●■□\uf0a7\uf0b7]|[-–*] |\*+[A-Z]")
 _MOST_BLOCKS_BETWEEN = 80
 
 
@@ -74,7 +74,8 @@ def _runs_on(lines: Sequence[Line], index: int, leading: float) -> bool:
     if not is_below or step > 3.2 or (above.cells and is_row(above)) or (line.cells and is_row(line)):
         return False
     is_close, is_lower_case = step < 1.2 * leading + 0.1, line.text[0].islower()
-    if above.text[-1] == SOFT_HYPHEN or (is_lower_case and is_close and not LIST_MARKER.match(line.text)):
+    is_split_word = above.text[-1] == SOFT_HYPHEN and _is_alike(above, line)
+    if is_split_word or (is_lower_case and is_close and not LIST_MARKER.match(line.text)):
         return True
     if _BULLET.match(line.text):
         return False
@@ -135,5 +136,7 @@ def _continuation(block: Block, blocks: list[Block], position: int, body: float)
             return index
         if not is_label:
             is_past_heading = any(each and is_heading(each, body) for each in blocks[position + 1 : index])
-            return index if is_full and has_moved_on and not is_past_heading else None
+            return (
+                index if is_full and has_moved_on and not (is_past_heading or first.text.isupper()) else None
+            )
     return None
