@@ -22,9 +22,6 @@ model: builtin
 # The most text in one request.
 # chunk_tokens: 8000
 
-# Where chunks are cut.
-# strategy: recursive
-
 # The summary's length. Default: 250, or what output_tokens holds.
 # words: 250
 
@@ -90,3 +87,15 @@ model: builtin
 
 # Try again the documents that failed for good.
 # retry_failed: false
+
+# Where to cut: recursive, sentence, markdown, page, tokens, characters, semantic.
+# strategy: recursive
+
+# For semantic and search: a folder, a name on the hub, or a model at base_url.
+# embedding_model: Xenova/all-MiniLM-L6-v2
+
+# The semantic strategy cuts at drops in similarity above this percentile.
+# semantic_percentile: 90
+
+# Or it cuts wherever neighbouring sentences are less similar than this.
+# semantic_threshold: 0.2

@@ -19,14 +19,20 @@ _COMMANDS = {
     "status": "show the running or last run",
     "trace": "show a result's sentences with their passages",
     "check": "trace a summary that was written elsewhere",
+    "chunk": "cut one file and show the chunks",
+    "search": "find the chunks nearest in meaning to a query",
     "init": "write a commented config.yaml",
     "prune": "free stored replies that nothing has used for 30 days",
 }
+_SIZE = "--size", "--chunk-tokens", "--max-tokens"
+_CUTTING = "strategy", "embedding_model", "semantic_percentile", "semantic_threshold"
 # Every command takes every setting, but the help of these shows only those that matter to it.
 _SETTINGS = {
     "status": ["out"],
     "prune": ["out"],
     "check": ["out", "include", "exclude", "text_field", "id_field"],
+    "chunk": [*_CUTTING, "model", "base_url", "context_tokens", "output_tokens"],
+    "search": [*_CUTTING, "base_url", "out", "include", "exclude", "text_field", "id_field"],
 }
 
 
@@ -39,6 +45,10 @@ class _Parser(argparse.ArgumentParser):
         )
 
 
+def size_list(text: str) -> list[int]:
+    return [int(size) for size in text.split(",")]
+
+
 def _parser_for(command: str) -> argparse.ArgumentParser:
     parser = _Parser(f"summarizer {command}", description=_COMMANDS[command], allow_abbrev=False)
     add = parser.add_argument
@@ -47,6 +57,32 @@ def _parser_for(command: str) -> argparse.ArgumentParser:
     elif command == "check":
         add("summary", metavar="SUMMARY", help="a file; - is standard input")
         add("paths", nargs="+", metavar="SOURCE")
+    elif command == "chunk":
+        add("paths", nargs=1, metavar="FILE")
+        add(
+            *_SIZE,
+            type=int,
+            metavar="N",
+            help="tokens a chunk (for `characters`, characters); default: run's cuts",
+        )
+        add("--overlap", "--overlap-tokens", type=int, metavar="N", help="in the unit of the size")
+        add("--overlap-ratio", type=float, metavar="R", help="default: 0.12")
+        add(
+            "--preset", choices=["800/400", "openai", "1024/200", "llamaindex", "512/64"], help="size/overlap"
+        )
+        add("--sizes", type=size_list, metavar="N,N", help="compare sizes in one table")
+        add("--encoding", choices=["o200k_base", "cl100k_base"], default="o200k_base")
+        add(
+            "--format",
+            choices=["json", "jsonl", "strings"],
+            help="JSON with metadata, JSON Lines or bare strings",
+        )
+        add("--html", nargs="?", const="", metavar="PAGE", help="write a page that shows the cuts")
+    elif command == "search":
+        add("query", metavar="QUERY")
+        add("paths", nargs="*", metavar="INPUT", help="default: `inputs`")
+        add("-k", "--top", type=int, default=5, metavar="K", help="how many chunks; default: 5")
+        add(*_SIZE, type=int, metavar="N", help="tokens a chunk; default: 200")
     elif command == "trace":
         add("result", metavar="RESULT.json")
         add("number", nargs="?", type=int, metavar="N", help="a sentence, from 1; default: all")
@@ -68,6 +104,8 @@ def _add_settings(parser: argparse.ArgumentParser, in_help: Sequence[str] | None
         flag, text = f"--{name.replace('_', '-')}", (field.description or "").replace("%", "%%")
         text += f" Default: {field.default}." if field.default else ""
         text = text if in_help is None or name in in_help else argparse.SUPPRESS
+        if flag in parser._option_string_actions:
+            continue
         if field.annotation is bool:
             group.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
         else:

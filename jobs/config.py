@@ -44,7 +44,10 @@ def load_config(flags: Mapping[str, object], named_file: str | None) -> Config:
     origins: dict[str, str] = {}
     for origin, base, layer in layers:
         for name, value in layer.items():
-            values[name] = _anchored(value, base) if name in _PATH_SETTINGS else value
+            is_path = name in _PATH_SETTINGS or (
+                name == "embedding_model" and (base / str(value)).expanduser().is_dir()
+            )
+            values[name] = _anchored(value, base) if is_path else value
             origins[name] = origin
     return Config(Job.of(values, origins), file if has_file else None, environment(folder))
 

@@ -23,7 +23,14 @@ _RUNS_FOR_EMPTY_REPLIES = 3
 def recipe_of(session: Session) -> str:
     """Everything but a document's bytes that can change its result."""
     settings = session.settings.model_dump(include={*_SHAPING, "instructions", "extra_body"})
-    parts = [settings, session.endpoint and session.endpoint.url, version("summarizer"), readers_version()]
+    cutting = session.settings.cutting().model_dump() if session.settings.strategy == "semantic" else None
+    parts = [
+        settings,
+        cutting,
+        session.endpoint and session.endpoint.url,
+        version("summarizer"),
+        readers_version(),
+    ]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
 
 

@@ -52,10 +52,7 @@ class Plan:
 async def make_plan(config: Config, standard_input: bytes) -> Plan:
     job, output = config.job, Output(config.job.out)
     session = Session(job, config.variables)
-    try:
-        budget = await session.budget()
-    finally:
-        await session.close()
+    budget = await session.budget_alone()
     with Store(output.state_folder, create=False) as store, closing(Workers(job)) as workers:
         planner = _Planner(
             session, budget, Ledger(store, output, recipe_of(session), job.retry_failed), workers

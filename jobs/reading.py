@@ -28,10 +28,10 @@ def payloads(job: Job, failures: list[str], standard_input: bytes = b"") -> Iter
             note_trouble(entry.source, error, failures)
 
 
-def read_all(job: Job) -> tuple[list[tuple[str, Document]], list[str]]:
+def read_all(job: Job, standard_input: bytes = b"") -> tuple[list[tuple[str, Document]], list[str]]:
     """The documents with their names, and the failures."""
     documents, failures = [], list[str]()
-    for payload in payloads(job, failures):
+    for payload in payloads(job, failures, standard_input):
         try:
             documents.append((payload.name, guarded(work.read_payload, payload)))
         except DocumentError as error:

@@ -71,6 +71,7 @@ class Replies:
     def prune(self, now: float) -> int:
         query = "DELETE FROM replies WHERE used_at < ? AND key NOT IN (SELECT key FROM uses)"
         removed = self._db.execute(query, (now - KEEP_UNUSED_DAYS * 86400,)).rowcount
+        self._db.execute("DELETE FROM search_cache WHERE used_at < ?", (now - KEEP_UNUSED_DAYS * 86400,))
         self._db.commit()
         self._db.execute("VACUUM")
         return removed

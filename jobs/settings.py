@@ -30,7 +30,7 @@ class Job(Settings):
     def _one_or_many(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value
 
-    @field_validator("digest", "strategy", mode="before")
+    @field_validator("digest", mode="before")
     @classmethod
     def _any_case(cls, value: object) -> object:
         return value.strip().lower() if isinstance(value, str) else value

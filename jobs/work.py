@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from summarizer.budget import Budget
+from summarizer.chunking.chunks import Chunk, chunk_text
 from summarizer.chunking.leaves import Leaf, cut_leaves
 from summarizer.digest import Report, trace_digest
 from summarizer.document import Document
@@ -20,7 +21,7 @@ from summarizer.readers.text import from_text
 from summarizer.render.html import to_html
 from summarizer.render.markdown import to_markdown
 from summarizer.result import DocumentInfo, Result, Usage
-from summarizer.settings import BUILTIN, Settings
+from summarizer.settings import BUILTIN, Cutting, Settings
 from summarizer.tokens import count_tokens
 from summarizer.tree import Branch, Tree
 
@@ -53,6 +54,11 @@ def read_payload(payload: Payload) -> Document:
 def prepare(payload: Payload, budget: Budget) -> tuple[Document, list[Leaf]]:
     document = read_payload(payload)
     return document, cut_leaves(document, budget)
+
+
+def chunk_payload(payload: Payload, size: int, cutting: Cutting) -> tuple[list[Chunk], tuple[str, ...]]:
+    document = read_payload(payload)
+    return chunk_text(document, max_tokens=size, **cutting.model_dump()), document.warnings
 
 
 def finish(

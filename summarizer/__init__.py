@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from summarizer.api import find_sources, summarize, summarize_async
+    from summarizer.chunking.chunks import Chunk, chunk_text, split_text
     from summarizer.document import Document
     from summarizer.errors import SummarizerError
     from summarizer.readers import read
@@ -12,12 +13,15 @@ if TYPE_CHECKING:
     from summarizer.tokens import count_tokens
 
 __all__ = [
+    "Chunk",
     "Document",
     "Result",
     "SummarizerError",
+    "chunk_text",
     "count_tokens",
     "find_sources",
     "read",
+    "split_text",
     "summarize",
     "summarize_async",
 ]
@@ -25,7 +29,11 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     """Names load at first use, so that the command line starts quickly."""
-    for module in ("document", "errors", "tokens", "readers", "result", "api") if name in __all__ else ():
+    for module in (
+        ("document", "errors", "tokens", "readers", "chunking.chunks", "result", "api")
+        if name in __all__
+        else ()
+    ):
         if hasattr(found := import_module(f"summarizer.{module}"), name):
             return getattr(found, name)
     raise AttributeError(f"module 'summarizer' has no attribute {name!r}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from summarizer.errors import UsageError
 from summarizer.prompts import TOKENS_PER_WORD, Prompts
-from summarizer.settings import BUILTIN, DEFAULT_WORDS, Settings
+from summarizer.settings import BUILTIN, DEFAULT_WORDS, Cutting, Settings
 
 MIN_TEXT_TOKENS = 200
 BUILTIN_CONTEXT_TOKENS = 16_000
@@ -24,6 +24,7 @@ class Budget:
     output_is_fixed: bool
     words: int | None
     prompts: Prompts
+    cutting: Cutting
 
     @classmethod
     def of(cls, settings: Settings, context_tokens: int | None = None, exact_count: bool = True) -> "Budget":
@@ -39,6 +40,7 @@ class Budget:
             output_is_fixed=settings.output_tokens is not None,
             words=settings.words,
             prompts=prompts,
+            cutting=settings.cutting(),
         )
         if budget.text_tokens < MIN_TEXT_TOKENS:
             remedy = (

@@ -2,8 +2,9 @@
 
 import difflib
 import json
+import os
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
@@ -15,9 +16,55 @@ DEFAULT_WORDS = 250
 DEFAULT_MAX_COST = 10.0
 
 
-class Settings(BaseModel):
+Strategy = Literal["recursive", "sentence", "markdown", "page", "tokens", "characters", "semantic"]
+
+
+class Cutting(BaseModel):
+    """How breaks are chosen."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
+    strategy: Strategy = Field("recursive", description=f"Where to cut: {', '.join(get_args(Strategy))}.")
+    embedding_model: str | None = Field(
+        None, description="For semantic and search: a folder, a name on the hub, or a model at base_url."
+    )
+    semantic_percentile: float = Field(
+        90,
+        gt=0,
+        lt=100,
+        description="The semantic strategy cuts at drops in similarity above this percentile.",
+    )
+    semantic_threshold: float | None = Field(
+        None,
+        ge=-1,
+        le=1,
+        description="Or it cuts wherever neighbouring sentences are less similar than this.",
+    )
+
+    @classmethod
+    def of(cls, values: Mapping[str, object], origins: Mapping[str, str] | None = None) -> Self:
+        """Validate `values`. `origins` says where each was typed, for the error message."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            reason = problem["msg"].removeprefix("Value error, ")
+            if not problem["loc"]:
+                raise UsageError(reason) from None
+            name = str(problem["loc"][0])
+            if problem["type"] == "extra_forbidden":
+                nearest = difflib.get_close_matches(name, cls.model_fields, n=1, cutoff=0.4)
+                reason = f"unknown setting; did you mean {nearest[0]}?" if nearest else "unknown setting"
+            where = f" (in {origins[name]})" if origins and name in origins else ""
+            raise UsageError(f"{name}{where}: {reason[0].lower()}{reason[1:]}") from None
+
+    @field_validator("strategy", mode="before")
+    @classmethod
+    def _strategy_in_any_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
+
+
+class Settings(Cutting):
     model: str = Field(
         BUILTIN, min_length=1, description="The model's name. builtin picks sentences, offline."
     )
@@ -29,7 +76,6 @@ class Settings(BaseModel):
         None, gt=0, description="The cap on a reply. Default: a quarter of the window, at most 2,000."
     )
     chunk_tokens: int = Field(8000, gt=0, description="The most text in one request.")
-    strategy: Literal["recursive"] = Field("recursive", description="Where chunks are cut.")
     words: int | None = Field(
         None, gt=0, le=99_999, description="The summary's length. Default: 250, or what output_tokens holds."
     )
@@ -49,22 +95,11 @@ class Settings(BaseModel):
     input_price: float | None = Field(None, ge=0, description="Dollars for a million input tokens.")
     output_price: float | None = Field(None, ge=0, description="Dollars for a million output tokens.")
 
-    @classmethod
-    def of(cls, values: Mapping[str, object], origins: Mapping[str, str] | None = None) -> Self:
-        """Validate `values`. `origins` says where each was typed, for the error message."""
-        try:
-            return cls.model_validate(values)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            reason = problem["msg"].removeprefix("Value error, ")
-            if not problem["loc"]:
-                raise UsageError(reason) from None
-            name = str(problem["loc"][0])
-            if problem["type"] == "extra_forbidden":
-                nearest = difflib.get_close_matches(name, cls.model_fields, n=1, cutoff=0.4)
-                reason = f"unknown setting; did you mean {nearest[0]}?" if nearest else "unknown setting"
-            where = f" (in {origins[name]})" if origins and name in origins else ""
-            raise UsageError(f"{name}{where}: {reason[0].lower()}{reason[1:]}") from None
+    def cutting(self) -> Cutting:
+        """Cutting happens in workers, which have no keys, so it never uses a server's embedding model."""
+        values = self.model_dump(include=set(Cutting.model_fields))
+        is_local = not self.base_url or os.path.isdir(self.embedding_model or "")
+        return Cutting.of(values if is_local else values | {"embedding_model": None})
 
     @field_validator("model")
     @classmethod
@@ -98,8 +133,6 @@ class Settings(BaseModel):
     def _consistent(self) -> Self:
         if (self.input_price is None) != (self.output_price is None):
             raise ValueError("set both input_price and output_price, or neither")
-        if self.model == BUILTIN and self.base_url:
-            raise ValueError("base_url is set but model is not; name the server's model")
         return self
 
 

@@ -44,17 +44,17 @@ def load_encoding(name: str) -> tiktoken.Encoding:
     return tiktoken.Encoding(**FunctionType(definition.__code__, scope)())
 
 
-def encode(text: str, encoding: str = DEFAULT_ENCODING) -> Iterator[list[int]]:
-    """The text's tokens, a slice at a time. Special tokens such as <|endoftext|> are ordinary text."""
-    encoder, start = load_encoding(encoding), 0
+def slices(text: str) -> Iterator[str]:
+    """The text in pieces that tiktoken can take, cut where that changes no token if there is such a place."""
+    start = 0
     while start < len(text):
         end = start + 2 * _SLICE_CHARACTERS
         if end < len(text) and (seam := TOKEN_SEAM.search(text, start + _SLICE_CHARACTERS, end)):
             end = seam.start()
-        yield encoder.encode_ordinary(text[start:end])
+        yield text[start:end]
         start = end
 
 
 def count_tokens(text: str, encoding: str = DEFAULT_ENCODING) -> int:
-    """How many tokens `text` takes."""
-    return sum(map(len, encode(text, encoding)))
+    """How many tokens `text` takes. Special tokens such as <|endoftext|> are ordinary text."""
+    return sum(map(len, map(load_encoding(encoding).encode_ordinary, slices(text))))

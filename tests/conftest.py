@@ -54,7 +54,7 @@ def ask(server):
 
 @pytest.fixture
 def quick_retries(monkeypatch):
-    monkeypatch.setattr("summarizer.models.chat._wait", lambda state: 0.01)
+    monkeypatch.setattr("summarizer.models.chat.retry_wait", lambda state: 0.01)
 
 
 @dataclass

@@ -5,12 +5,15 @@ from jobs.config import CONFIG_NAME
 from jobs.exits import Exit
 from jobs.settings import Job
 from summarizer.errors import UsageError
+from summarizer.settings import Cutting
 
 _EXAMPLES = {
     "base_url": "http://localhost:11434/v1",
     "context_tokens": 8192,
     "output_tokens": 1000,
     "words": 250,
+    "embedding_model": "Xenova/all-MiniLM-L6-v2",
+    "semantic_threshold": 0.2,
     "language": "German",
     "instructions": "Stress risks and deadlines.",
     "extra_body": "{seed: 7}",
@@ -35,7 +38,11 @@ _HEADER = """\
 def template(inputs: str = "reports") -> str:
     in_force = {"inputs": f"[{inputs}]", "out": "summaries", "model": "builtin"}
     blocks = [_HEADER]
-    for name in {**in_force, **Job.model_fields}:
+    for name in {
+        **in_force,
+        **dict.fromkeys(n for n in Job.model_fields if n not in Cutting.model_fields),
+        **Cutting.model_fields,
+    }:
         field = Job.model_fields[name]
         example = _EXAMPLES.get(name, str(field.default).lower())
         line = f"{name}: {in_force[name]}" if name in in_force else f"# {name}: {example}"

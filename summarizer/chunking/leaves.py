@@ -5,11 +5,12 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from summarizer.budget import Budget
-from summarizer.chunking.packer import Breaks, Packer, among, seam_hash
-from summarizer.document import Document, Span, skip_space
+from summarizer.chunking.packer import Packer, seam_hash
+from summarizer.chunking.strategies import Strategies
+from summarizer.document import Document, Span, trim
 from summarizer.errors import NotADocument
 from summarizer.prompts import Line, label_tokens, lines_tokens, make_line
-from summarizer.sentences import split_paragraphs, split_sentences
+from summarizer.sentences import split_sentences
 from summarizer.words import language_of
 
 
@@ -25,15 +26,14 @@ def cut_leaves(document: Document, budget: Budget) -> list[Leaf]:
     if not sentences:
         raise NotADocument("it holds no text; check that this is the right file")
     ruler = _LineRuler(text, sentences)
-    after_heading = {skip_space(text, heading.end) for heading in document.headings}
-    ranks = (
-        [heading.start for heading in document.headings],
-        [skip_space(text, paragraph.start) for paragraph in split_paragraphs(text)],
-        [sentence.start for sentence in sentences],
+    size = budget.text_tokens
+    breaks = Strategies(document, budget.cutting, lambda a, b: ruler.count(a, b) <= size, sentences).breaks()
+    spans = (
+        trim(text, *span) for span in Packer(text, ruler, breaks, size, budget.overlap_tokens, for_tree=True)
     )
-    breaks = Breaks([among([offset for offset in rank if offset not in after_heading]) for rank in ranks])
-    spans = Packer(text, ruler, breaks, budget.text_tokens, budget.overlap_tokens, stable=True)
-    return [Leaf(span, ruler.lines(*span), seam_hash(text, span.end)) for span in spans]
+    return [
+        Leaf(span, ruler.lines(*span), seam_hash(text, span.end)) for span in spans if span.start < span.end
+    ]
 
 
 class _LineRuler:
@@ -47,9 +47,9 @@ class _LineRuler:
         first = bisect_right(self._sentences, start, key=lambda span: span.end)
         last = bisect_left(self._sentences, end, key=lambda span: span.start)
         lines = self._lines[first:last]
-        for edge in {first, last - 1}:
+        for edge in {first, last - 1} if lines else ():
             whole = self._sentences[edge]
-            part = Span(max(start, whole.start), min(end, whole.end))
+            part = trim(self._text, max(start, whole.start), min(end, whole.end))
             if part != whole:
                 lines[edge - first] = make_line(self._text[part.start : part.end], part)
         return lines

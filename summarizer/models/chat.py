@@ -74,7 +74,7 @@ class ChatModel:
             return Outcome(Kind.OVERFLOW, "the request is larger than tokens_per_minute")
         record = _Record()
         try:
-            async for attempt in AsyncRetrying(retry=retry_if_exception_type(Transient), wait=_wait):
+            async for attempt in AsyncRetrying(retry=retry_if_exception_type(Transient), wait=retry_wait):
                 with attempt:
                     try:
                         outcome = await self._send(request, priority)
@@ -183,7 +183,7 @@ class ChatModel:
         return answered()
 
 
-def _wait(state: RetryCallState) -> float:
+def retry_wait(state: RetryCallState) -> float:
     trouble = state.outcome.exception() if state.outcome else None
     growing = min(10.0, 0.25 * 2.0 ** min(state.attempt_number, 10)) * random.uniform(0.6, 1)
     if not isinstance(trouble, Transient) or not trouble.wait:

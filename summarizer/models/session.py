@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import tiktoken
 
 from summarizer.budget import Budget
+from summarizer.errors import UsageError
 from summarizer.models.endpoint import Endpoint
 from summarizer.models.prices import Listing, Price, Wallet, look_up
 from summarizer.replies import Outcome
@@ -27,6 +28,8 @@ CAUTIOUS_CONTEXT_TOKENS = 4096
 class Session:
     def __init__(self, settings: Settings, variables: Mapping[str, str]) -> None:
         """Raises UsageError for whatever is wrong that can be known without a server."""
+        if settings.model == BUILTIN and settings.base_url and not settings.embedding_model:
+            raise UsageError("base_url is set but model is not; name the server's model")
         self.settings = settings
         self.endpoint = None if settings.model == BUILTIN else Endpoint.of(settings, variables)
         self._listing = look_up(settings, self.endpoint) if self.endpoint else Listing()
@@ -47,6 +50,13 @@ class Session:
         self._budget = self._budget or self._budget_for(None)
         return self._budget
 
+    async def budget_alone(self) -> Budget:
+        """For a caller that will send nothing."""
+        try:
+            return await self.budget()
+        finally:
+            await self.close()
+
     def start_connecting(self) -> "asyncio.Task[ChatModel]":
         """A failure shows only when `chat` is awaited, so stored replies serve without a server."""
         self._connecting = self._connecting or asyncio.create_task(self._connect())
@@ -60,7 +70,7 @@ class Session:
             self._connecting.cancel()
             await asyncio.gather(self._connecting, return_exceptions=True)
         if self.transport:
-            await self.transport.close()
+            await self.transport.aclose()
 
     async def _connect(self) -> "ChatModel":
         # The SDK takes a second to import, which the built-in model and an idle run are spared.

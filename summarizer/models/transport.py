@@ -64,7 +64,7 @@ class Transport:
             raise Unreachable(reason, maybe_billed=not _never_connected(cause)) from None
         return Answer(response.status_code, response.headers, response.text, parse_json(response.text))
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self.client.close()
 
 

@@ -59,9 +59,8 @@ def _environment() -> Environment:
 
 @cache
 def _assets(page: str) -> dict[str, Markup]:
-    style, own_style, script = (
-        (_PAGES / name).read_text(encoding="utf-8") for name in ("base.css", f"{page}.css", f"{page}.js")
-    )
+    paths = (_PAGES / name for name in ("base.css", f"{page}.css", f"{page}.js"))
+    style, own_style, script = (path.read_text(encoding="utf-8") if path.exists() else "" for path in paths)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return {"style": Markup(style + own_style), "script": Markup(script), "script_hash": Markup(digest)}
 
