@@ -85,6 +85,18 @@ model: builtin
 # One more summary across documents: none, all, or those new since the last.
 # digest: none
 
+# When `schedule` runs the job: cron fields, or "@daily".
+# schedule: "0 7 * * 1-5"
+
+# Apprise URLs. They are secrets, and belong in .env.
+# notify: ["json://localhost:8000/hook"]
+
+# Use the Batch API: half price, and up to a day a level.
+# batch: false
+
+# Wait for batches. Otherwise collect, submit and exit 4.
+# wait: true
+
 # Try again the documents that failed for good.
 # retry_failed: false
 

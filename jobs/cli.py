@@ -21,6 +21,7 @@ _COMMANDS = {
     "check": "trace a summary that was written elsewhere",
     "chunk": "cut one file and show the chunks",
     "search": "find the chunks nearest in meaning to a query",
+    "schedule": "run the job on its cron schedule",
     "init": "write a commented config.yaml",
     "prune": "free stored replies that nothing has used for 30 days",
 }
@@ -83,6 +84,15 @@ def _parser_for(command: str) -> argparse.ArgumentParser:
         add("paths", nargs="*", metavar="INPUT", help="default: `inputs`")
         add("-k", "--top", type=int, default=5, metavar="K", help="how many chunks; default: 5")
         add(*_SIZE, type=int, metavar="N", help="tokens a chunk; default: 200")
+    elif command == "schedule":
+        add("paths", nargs="*", metavar="INPUT", help="default: `inputs`")
+        add("--next", type=int, metavar="N", help="list the coming times, and run nothing")
+        add("--after", metavar="TIME", help="where that list starts, in ISO 8601; default: now")
+        add(
+            "--print",
+            choices=["cron", "systemd", "launchd"],
+            help="print an entry for the system's scheduler",
+        )
     elif command == "trace":
         add("result", metavar="RESULT.json")
         add("number", nargs="?", type=int, metavar="N", help="a sentence, from 1; default: all")
@@ -102,7 +112,7 @@ def _add_settings(parser: argparse.ArgumentParser, in_help: Sequence[str] | None
     )
     for name, field in Job.model_fields.items():
         flag, text = f"--{name.replace('_', '-')}", (field.description or "").replace("%", "%%")
-        text += f" Default: {field.default}." if field.default else ""
+        text += f" Default: {field.default}." if field.default and field.annotation is not bool else ""
         text = text if in_help is None or name in in_help else argparse.SUPPRESS
         if flag in parser._option_string_actions:
             continue

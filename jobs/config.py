@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,9 @@ _PATH_SETTINGS = ("inputs", "out")
 class Config:
     job: Job
     file: Path | None
-    # Keys live here and never in `job`, which is hashed, logged and sent to workers.
+    # The settings that came from flags or the environment, which another process would not find by itself.
+    overrides: Sequence[str]
+    # Keys live here and never in `job`, which is hashed and printed.
     variables: Mapping[str, str] = field(repr=False)
 
 
@@ -49,7 +51,8 @@ def load_config(flags: Mapping[str, object], named_file: str | None) -> Config:
             )
             values[name] = _anchored(value, base) if is_path else value
             origins[name] = origin
-    return Config(Job.of(values, origins), file if has_file else None, environment(folder))
+    overrides = list({**layers[-2][2], **flags})
+    return Config(Job.of(values, origins), file if has_file else None, overrides, environment(folder))
 
 
 def _anchored(value: object, base: Path) -> object:

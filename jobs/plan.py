@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from jobs import work
+from jobs.batch.book import Book
 from jobs.config import Config
 from jobs.inputs import list_entries
 from jobs.inputs.entry import Entry
@@ -18,6 +19,7 @@ from jobs.workers import Workers
 from summarizer.asking import Request
 from summarizer.budget import Budget
 from summarizer.errors import DocumentError, NotADocument, Postponed
+from summarizer.models.prices import BATCH_SHARE
 from summarizer.models.session import Session
 from summarizer.replies import Draft, Kind, Outcome
 from summarizer.tokens import count_tokens
@@ -42,6 +44,7 @@ class Plan:
     chunks: int = 0
     levels: int = 0
     stored_replies: int = 0
+    in_batches: int = 0
     requests: int = 0
     map_input_tokens: int = 0
     input_tokens: int = 0
@@ -66,7 +69,11 @@ async def make_plan(config: Config, standard_input: bytes) -> Plan:
                 await asyncio.gather(*finished)
         await asyncio.gather(*running)
     plan, price = planner.plan, session.wallet.price
-    plan.cost = round(price.of(plan.input_tokens, plan.output_tokens), 8) if price else None
+    plan.cost = (
+        round(price.of(plan.input_tokens, plan.output_tokens) * (BATCH_SHARE if job.batch else 1), 8)
+        if price
+        else None
+    )
     return plan
 
 
@@ -77,6 +84,7 @@ class _Planner:
         self._budget = budget
         self._ledger = ledger
         self._workers = workers
+        self._book = Book(ledger.store.db)
         self._sources: set[str] = set()
         self._counted_keys: set[str] = set()
 
@@ -112,7 +120,9 @@ class _Planner:
                 plan.stored_replies += 1
                 return stored
             outcome = _stand_in(request)
-            if self._session.endpoint and key not in self._counted_keys:
+            if self._book.is_out(key):
+                plan.in_batches += 1
+            elif self._session.endpoint and key not in self._counted_keys:
                 self._counted_keys.add(key)
                 plan.requests += 1
                 plan.input_tokens += request.input_tokens

@@ -30,13 +30,20 @@ class Replies:
         self._in_flight: dict[str, asyncio.Task[Outcome]] = {}
 
     def get(self, key: str) -> Outcome | None:
-        query = "SELECT kind, text, input_tokens, output_tokens FROM replies WHERE key = ?"
+        query = "SELECT kind, text, input_tokens, output_tokens, in_batch FROM replies WHERE key = ?"
         found = self._db.execute(query, (key,)).fetchone()
         return Outcome(Kind(found[0]), *found[1:]) if found else None
 
     def put(self, key: str, outcome: Outcome) -> None:
-        values = key, outcome.kind, outcome.text, outcome.input_tokens, outcome.output_tokens, time.time()
-        self._db.execute("REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?)", values)
+        values = (
+            key,
+            outcome.kind,
+            outcome.text,
+            outcome.input_tokens,
+            outcome.output_tokens,
+            outcome.in_batch,
+        )
+        self._db.execute("REPLACE INTO replies VALUES (?, ?, ?, ?, ?, ?, ?)", (*values, time.time()))
         self._db.commit()
 
     async def get_or_ask(self, key: str, source: str, ask: Callable[[], Awaitable[Outcome]]) -> Outcome:

@@ -6,14 +6,24 @@ import re
 from collections.abc import Callable, Iterator
 
 from jobs import work
+from jobs.batch.book import InBatch
+from jobs.batch.rounds import Rounds
 from jobs.inputs.entry import Entry
 from jobs.ledger import Ledger
 from jobs.replies import request_key
+from jobs.settings import Job
 from jobs.store import Row
 from jobs.workers import Workers
 from summarizer.asking import Request
 from summarizer.driver import grow
-from summarizer.errors import DocumentError, PassingError, RunStopped, SummarizerError
+from summarizer.errors import (
+    DocumentError,
+    NotADocument,
+    PassingError,
+    Postponed,
+    RunStopped,
+    SummarizerError,
+)
 from summarizer.models.session import Session, usage_of
 from summarizer.replies import Outcome
 from summarizer.tree import Tree
@@ -25,8 +35,22 @@ _ALIKE_FAILURES_TO_STOP = 5
 
 
 class Runner:
-    def __init__(self, session: Session, ledger: Ledger, workers: Workers, report: Callable[[Row], None]):
+    def __init__(
+        self,
+        job: Job,
+        session: Session,
+        ledger: Ledger,
+        workers: Workers,
+        report: Callable[[Row], None],
+        rounds: Rounds | None,
+    ) -> None:
         self.stopped_by: SummarizerError | None = None
+        # The sources that wait for a batch. They are reported once, when the run ends or their replies are in.
+        self.waiting: set[str] = set()
+        self.has_news = False
+        self._waited: set[str] = set()
+        self._settings = job.for_workers()
+        self._rounds = rounds
         self._session = session
         self._ledger = ledger
         self._workers = workers
@@ -37,6 +61,7 @@ class Runner:
 
     async def run(self, entries: Iterator[Entry]) -> None:
         """Every entry is reported once, even after a stop: then as pending, without being read."""
+        self._waited, self.waiting = self.waiting, set()
         try:
             for number, entry in enumerate(entries):
                 await self._admit(entry, number)
@@ -44,8 +69,13 @@ class Runner:
                     await asyncio.sleep(0)
             await self._make_room(0)
         finally:
+            self.waiting |= self._waited if self.stopped_by else set()
             self.abandon()
             await asyncio.gather(*self._open, return_exceptions=True)
+
+    def report_waiting(self) -> None:
+        for row in filter(None, map(self._ledger.store.row, sorted(self.waiting))):
+            self._report(row)
 
     def stop(self, reason: SummarizerError) -> None:
         """Send nothing more. Replies on their way are still stored."""
@@ -61,8 +91,9 @@ class Runner:
     async def _admit(self, entry: Entry, number: int) -> None:
         ledger = self._ledger
         row = ledger.store.row(entry.source)
-        if row and row.run == ledger.run:
-            return  # Named twice.
+        if row and row.run == ledger.run and entry.source not in self._waited:
+            return  # Named twice, or settled in an earlier round.
+        self._waited.discard(entry.source)
         if row and not entry.problem and ledger.is_settled(row, stamp=entry.stamp):
             return self._report(ledger.carry_over(row, entry))
         try:
@@ -74,7 +105,10 @@ class Runner:
             is_quick = entry.is_record or (entry.stamp_now and entry.size < _LOAD_IN_THREAD_BYTES)
             data = entry.load() if is_quick else await asyncio.to_thread(entry.load)
         except SummarizerError as error:
-            return self._report(ledger.turn_away(entry, row, error.with_traceback(None)))
+            self.has_news |= not isinstance(error, NotADocument | Postponed) and (
+                isinstance(error, PassingError) or not row or row.error != str(error)
+            )
+            return self._report(ledger.turn_away(entry, row, error))
         sha256 = hashlib.sha256(data).hexdigest()
         if row and ledger.is_settled(row, sha256=sha256):
             return self._report(ledger.carry_over(row, entry))
@@ -117,8 +151,11 @@ class Runner:
                 rendered = await self._workers.run(work.finish, document, tree.branches, row.id, model, usage)
             else:
                 rendered = await self._workers.run(
-                    work.summarize_with_builtin, payload, self._session.settings, row.id
+                    work.summarize_with_builtin, payload, self._settings, row.id
                 )
+        except InBatch as error:
+            self._ledger.give_up(row, error, set())
+            self.waiting.add(row.source)
         except asyncio.CancelledError:
             self._report(self._ledger.give_up(row, self.stopped_by or RunStopped("the run stopped"), set()))
             raise
@@ -127,18 +164,21 @@ class Runner:
             is_lasting = isinstance(error, DocumentError) and not isinstance(error, PassingError)
             row = self._ledger.give_up(row, error, dead_ends if is_lasting else set())
             self._report(row)
+            self.has_news |= row.status == "failed"
             if not isinstance(error, DocumentError):
                 self.stop(error)
             elif tree:
                 self._stop_if_all_fail_alike(row)
         else:
-            self._first_failures = None
+            self._first_failures, self.has_news = None, True
             self._report(self._ledger.finish(row, rendered, keys))
 
     async def grow(self, tree: Tree, source: str, priority: int, keys: set[str]) -> None:
         """Grow a tree from stored replies, and from the model where there are none."""
 
-        async def ask(request: Request) -> Outcome:
+        async def ask(key: str, request: Request) -> Outcome:
+            if self._rounds:
+                await self._rounds.divert(key, request)
             chat = await self._session.chat()
             if self.stopped_by:
                 chat.gate.close(self.stopped_by)
@@ -146,7 +186,7 @@ class Runner:
 
         async def reply(request: Request) -> Outcome:
             keys.add(key := request_key(self._session, request))
-            return await self._ledger.replies.get_or_ask(key, source, lambda: ask(request))
+            return await self._ledger.replies.get_or_ask(key, source, lambda: ask(key, request))
 
         await grow(tree, reply, 2 * (self._session.settings.concurrency or 8))
 

@@ -22,7 +22,9 @@ from jobs.store import Store
 from jobs.workers import Workers
 from summarizer.embeddings import DEFAULT_MODEL, Vectors, load_embedder
 from summarizer.errors import DocumentError
+from summarizer.models.embedding import embed_at_server
 from summarizer.models.endpoint import Endpoint
+from summarizer.models.transport import Transport
 from summarizer.readers import readers_version
 
 log = logging.getLogger("summarizer")
@@ -89,9 +91,6 @@ class Search:
     async def _embed(self, texts: Sequence[str]) -> list[Vectors]:
         if not self._endpoint:
             return load_embedder(self._local_model).embed(texts)
-        from summarizer.models.embedding import embed_at_server
-        from summarizer.models.transport import Transport
-
         async with aclosing(Transport(self._endpoint)) as transport:
             return await embed_at_server(transport, self._job.embedding_model or "", texts, self._job.timeout)
 

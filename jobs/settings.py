@@ -1,5 +1,6 @@
 """A job's settings: those of a summary, and where documents come from and go."""
 
+import re
 from typing import Literal
 
 from pydantic import Field, field_validator
@@ -23,6 +24,12 @@ class Job(Settings):
     digest: Literal["none", "all", "new"] = Field(
         "none", description="One more summary across documents: none, all, or those new since the last."
     )
+    schedule: str | None = Field(None, description='When `schedule` runs the job: cron fields, or "@daily".')
+    notify: list[str] = Field(
+        [], repr=False, description="Apprise URLs. They are secrets, and belong in .env."
+    )
+    batch: bool = Field(False, description="Use the Batch API: half price, and up to a day a level.")
+    wait: bool = Field(True, description="Wait for batches. Otherwise collect, submit and exit 4.")
     retry_failed: bool = Field(False, description="Try again the documents that failed for good.")
 
     @field_validator("inputs", "include", "exclude", mode="before")
@@ -34,3 +41,15 @@ class Job(Settings):
     @classmethod
     def _any_case(cls, value: object) -> object:
         return value.strip().lower() if isinstance(value, str) else value
+
+    @field_validator("notify", mode="before")
+    @classmethod
+    def _urls(cls, value: object) -> object:
+        """A URL may hold commas itself, so one parts them only before another scheme."""
+        return re.split(r"[\s,]+(?=\w+://)", value.strip()) if isinstance(value, str) else value
+
+    def for_workers(self) -> Settings:
+        """Without the secrets."""
+        return Settings.of(
+            self.model_dump(include=set(Settings.model_fields) - {"extra_body"}, exclude_unset=True)
+        )

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from filelock import FileLock, Timeout
 
@@ -100,26 +100,34 @@ class Store:
         self.db.commit()
         return cursor.lastrowid or 0
 
-    def last_run(self) -> tuple[int, RunState] | None:
-        found = self.db.execute("SELECT number, state FROM runs ORDER BY number DESC LIMIT 1").fetchone()
-        return (found[0], RunState(**json.loads(found[1]))) if found else None
+    def remember(self, name: str, value: object) -> None:
+        self.db.execute("REPLACE INTO notes VALUES (?, ?)", (name, json.dumps(value)))
+        self.db.commit()
+
+    def recall(self, name: str) -> Any:
+        found = self.db.execute("SELECT value FROM notes WHERE name = ?", (name,)).fetchone()
+        return json.loads(found[0]) if found else None
+
+    def last_run(self) -> RunState | None:
+        found = self.db.execute("SELECT state FROM runs ORDER BY number DESC LIMIT 1").fetchone()
+        return RunState(**json.loads(found[0])) if found else None
 
 
 @contextmanager
-def locked(folder: Path, wait_seconds: float = 0.5) -> Iterator[None]:
+def locked(folder: Path, wait_seconds: float = 0.5, name: str = "run") -> Iterator[None]:
     """The operating system holds the lock, so it ends with the process. The wait outlasts a look by `status`."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(folder / "lock").acquire(wait_seconds)
+        lock = FileLock(folder / f"{name}.lock").acquire(wait_seconds)
     except Timeout:
-        raise Locked(f"another run holds the lock in {folder}; `summarizer status` shows it") from None
+        raise Locked(f"another {name} holds the lock in {folder}; `summarizer status` shows it") from None
     with lock:
         yield
 
 
-def is_locked(folder: Path) -> bool:
+def is_locked(folder: Path, name: str = "run") -> bool:
     try:
-        with locked(folder, 0):
+        with locked(folder, 0, name):
             return False
     except Locked:
         return True

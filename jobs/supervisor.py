@@ -10,19 +10,23 @@ import time
 from contextlib import closing, suppress
 from datetime import datetime
 
+from jobs.batch.book import InBatch
+from jobs.batch.rounds import Rounds
 from jobs.clock import seconds_until, zone_named
 from jobs.config import Config
 from jobs.digests import Digests
 from jobs.exits import Exit, Interrupted, exit_code, storage_failure
 from jobs.inputs import list_entries
 from jobs.ledger import Ledger, recipe_of
+from jobs.news import tell
+from jobs.notify import Notifier
 from jobs.output import Output
 from jobs.overview import write_overview
 from jobs.report import Report, log_to_file
 from jobs.runner import Runner
 from jobs.store import RunState, Store, locked
 from jobs.workers import Workers
-from summarizer.errors import DocumentError, Postponed, SummarizerError
+from summarizer.errors import DocumentError, Postponed, SummarizerError, UsageError
 from summarizer.models.session import Session
 from summarizer.render.phrases import dollars
 
@@ -38,6 +42,10 @@ class Supervisor:
     def __init__(self, config: Config, standard_input: bytes = b"", as_json: bool = False) -> None:
         job = self._job = config.job
         self._session = Session(job, config.variables)
+        if job.batch and not self._session.endpoint:
+            raise UsageError("batch needs a model at a server; name one, or leave batch out")
+        self._notifier = Notifier(job.notify)
+        self._has_news = False
         self._standard_input = standard_input
         self._output = Output(job.out)
         self.state = RunState(time.time(), job.model)
@@ -60,7 +68,7 @@ class Supervisor:
             except (OSError, sqlite3.OperationalError) as error:
                 stop = storage_failure(error, self._job.out)
             code = exit_code(stop) if stop else self._exit_code()
-            state.ended_at, state.exit_code, state.note = time.time(), code, str(stop) if stop else None
+            state.ended_at, state.exit_code, state.note = time.time(), code, str(stop) if stop else state.note
             with suppress(sqlite3.OperationalError):  # The disk may be what stopped us.
                 store.save_run(state, ledger.run)
             self.report.close()
@@ -68,14 +76,22 @@ class Supervisor:
                 log.warning("stopped: %s; the same command does the rest", stop)
             elif stop:
                 log.error("error: %s", stop)
+            # Waiting for a batch is routine, and who interrupts a run knows of it.
+            is_alarming = stop is not None and not isinstance(stop, InBatch | Interrupted)
+            if not isinstance(stop, Interrupted):
+                has_news = (
+                    self._has_news or is_alarming or (not stop and (bool(state.note) or code is Exit.STOPPED))
+                )
+                tell(self._notifier, store, self._output, state, has_news)
         return code
 
     async def _work(self, ledger: Ledger, workers: Workers) -> SummarizerError | None:
         loop = asyncio.get_running_loop()
         # Open documents are millions of objects without cycles; scanning them stalls every request.
         gc.set_threshold(50_000, 20, 50)
-        runner = Runner(self._session, ledger, workers, self.report.document)
-        task = asyncio.create_task(self._summarize(runner, ledger, workers))
+        rounds = Rounds(self._job, self._session, ledger) if self._session.endpoint else None
+        runner = Runner(self._job, self._session, ledger, workers, self.report.document, rounds)
+        task = asyncio.create_task(self._summarize(runner, rounds, ledger, workers))
 
         def stop(reason: SummarizerError, grace_seconds: float) -> None:
             runner.stop(reason)
@@ -107,24 +123,44 @@ class Supervisor:
             task.cancel()
             await asyncio.gather(task, return_exceptions=True)
             await self._session.close()
+            runner.report_waiting()
+            self._has_news = runner.has_news
         is_complete = not task.cancelled() and not self.state.counts["pending"] and not self._digest_is_due
         return None if is_complete and isinstance(runner.stopped_by, Postponed) else runner.stopped_by
 
-    async def _summarize(self, runner: Runner, ledger: Ledger, workers: Workers) -> None:
-        await runner.run(list_entries(self._job, self._standard_input))
-        ledger.forget_stale_trouble()
-        self.state.total = self.state.counts.total()
-        if not self._digest_is_due or not isinstance(runner.stopped_by, Postponed | None):
-            return
+    async def _summarize(
+        self, runner: Runner, rounds: Rounds | None, ledger: Ledger, workers: Workers
+    ) -> None:
+        """One pass over the inputs; with batches, one for each round."""
         digests = Digests(self._session, ledger, self._output, only_new=self._job.digest == "new")
         try:
-            path = await digests.make(runner, workers, datetime.now(self._zone))
-            self.state.digest = path and self._output.locate(path)
-            self._digest_is_due = False
-        except DocumentError as error:
-            log.error("failed: the digest: %s", error)
+            if rounds:
+                await rounds.collect()
+            while True:
+                await runner.run(list_entries(self._job, self._standard_input))
+                ledger.forget_stale_trouble()
+                self.state.total = self.state.counts.total() + len(runner.waiting)
+                needs_a_round = bool(runner.waiting) or await self._digest(digests, runner, workers)
+                if not rounds or not needs_a_round or runner.stopped_by:
+                    break
+                await rounds.advance()
+            if rounds:
+                rounds.finish()
         except SummarizerError as error:
             runner.stop(error)
+
+    async def _digest(self, digests: Digests, runner: Runner, workers: Workers) -> bool:
+        """Makes the digest if one is due, and says whether it waits for a batch."""
+        if self._digest_is_due and isinstance(runner.stopped_by, Postponed | None):
+            try:
+                path = await digests.make(runner, workers, datetime.now(self._zone))
+                self.state.digest, self._digest_is_due = path and self._output.locate(path), False
+            except InBatch:
+                return True
+            except DocumentError as error:
+                log.error("failed: the digest: %s", error)
+                self.state.note = f"the digest failed: {error}"
+        return False
 
     def _count_entries(self) -> None:
         """A second pass, beside the work: the first is a stream, whose length shows only at its end."""

@@ -36,6 +36,7 @@ class Outcome:
     text: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
+    in_batch: bool = False
     # A model that picks sentences has no text to be read.
     picks: tuple[Draft, ...] | None = None
 

@@ -30,7 +30,7 @@ def _table(plan: Plan, model: str) -> str:
         "documents": f"{plan.documents:,} ({plan.unchanged:,} unchanged); "
         f"{plan.failed:,} more would fail and {plan.skipped:,} be skipped",
         "chunks": f"{plan.chunks:,}, in trees of up to {plan.levels} levels",
-        "requests": f"{plan.requests:,} ({plan.stored_replies:,} more are answered from the store)",
+        "requests": f"{plan.requests:,} ({plan.stored_replies:,} more stored, {plan.in_batches:,} in batches)",
         "input tokens": f"{plan.input_tokens:,} ({plan.map_input_tokens:,} for the chunks)",
         "output tokens": f"{plan.output_tokens:,}, if replies are as long as asked",
         "cost": cost,

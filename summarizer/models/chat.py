@@ -58,7 +58,7 @@ class ChatModel:
         self.gate = Gate(settings, settings.concurrency or (2 if server.is_desktop else 8), wallet)
         self.dialect = Dialect(settings, transport.endpoint)
         self._settings = settings
-        self._transport = transport
+        self.transport = transport
         self._server = server
         self._wallet = wallet
         # The server's token count over ours: the latest, and the worst to be feared.
@@ -102,12 +102,12 @@ class ChatModel:
         try:
             body = self.dialect.body(request)
             self._wallet.requests += 1
-            answer = await self._transport.send("/chat/completions", self._settings.timeout, body)
+            answer = await self.transport.send("/chat/completions", self._settings.timeout, body)
             headers = answer.headers
             if error := error_in(answer.status, answer.body, answer.text):
                 if error[0] in (400, 422) and self.dialect.adapt(body, json.dumps(error[1])):
                     raise _Reworded("a parameter was refused", wait=0.01)
-                outcome = judge_error(*error, headers, self._transport.endpoint)
+                outcome = judge_error(*error, headers, self.transport.endpoint)
             else:
                 outcome = self.read(request.input_tokens, answer.body)
             self._wallet.settle(ticket.dollars, self.dollars(outcome, answer.body))
@@ -126,11 +126,11 @@ class ChatModel:
         kind, text, thought = read_completion(body)
         if thought:
             self.dialect.saw_thinking()
-        text = self._transport.endpoint.redact(text)
+        text = self.transport.endpoint.redact(text)
         read_tokens = _count(body, "prompt_tokens") or sent_tokens
         written_tokens = _count(body, "completion_tokens") or count_tokens(text)
         window = self._server.context_tokens if self._server.truncates else None
-        if not self._transport.endpoint.is_openai and was_truncated(sent_tokens, read_tokens, window):
+        if not self.transport.endpoint.is_openai and was_truncated(sent_tokens, read_tokens, window):
             kind, text = Kind.OVERFLOW, f"the server read only {read_tokens} of about {sent_tokens} tokens"
             if not self._warned_of_truncation:
                 self._warned_of_truncation = True
@@ -162,7 +162,7 @@ class ChatModel:
                 patience = min(patience, _FIRST_ANSWER_SECONDS)
         if now - failing_since + (trouble.wait or 0) * isinstance(trouble, RateLimited) > patience:
             raise RunStopped(
-                f"{self._transport.endpoint.url} gave no reply within {patience:g} s ({trouble}); "
+                f"{self.transport.endpoint.url} gave no reply within {patience:g} s ({trouble}); "
                 "run again when it is back"
             )
         if first_failure:

@@ -7,6 +7,7 @@ from summarizer.errors import UsageError
 from summarizer.models.endpoint import Endpoint
 from summarizer.settings import DEFAULT_MAX_COST, Settings
 
+BATCH_SHARE = 0.5
 OPENAI_MODEL = re.compile(r"(?:openai/)?(?:gpt-\d|o\d|chatgpt-)[^:]*")
 
 

@@ -3,22 +3,20 @@
 import asyncio
 import logging
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
 import tiktoken
 
 from summarizer.budget import Budget
 from summarizer.errors import UsageError
+from summarizer.models.chat import ChatModel
+from summarizer.models.discovery import discover
 from summarizer.models.endpoint import Endpoint
-from summarizer.models.prices import Listing, Price, Wallet, look_up
+from summarizer.models.prices import BATCH_SHARE, Listing, Price, Wallet, look_up
+from summarizer.models.transport import Transport
 from summarizer.replies import Outcome
 from summarizer.result import Usage
 from summarizer.settings import BUILTIN, Settings
 from summarizer.tokens import DEFAULT_ENCODING
-
-if TYPE_CHECKING:
-    from summarizer.models.chat import ChatModel
-    from summarizer.models.transport import Transport
 
 log = logging.getLogger("summarizer")
 
@@ -38,7 +36,7 @@ class Session:
         )
         self._budget: Budget | None = None
         self._connecting: asyncio.Task[ChatModel] | None = None
-        self.transport: Transport | None = None
+        self._transport: Transport | None = None
         self.connected: ChatModel | None = None
         sizes_given = settings.model_fields_set & {"output_tokens", "chunk_tokens", "instructions"}
         if settings.context_tokens or (sizes_given and not self.endpoint):
@@ -57,32 +55,27 @@ class Session:
         finally:
             await self.close()
 
-    def start_connecting(self) -> "asyncio.Task[ChatModel]":
+    def start_connecting(self) -> asyncio.Task[ChatModel]:
         """A failure shows only when `chat` is awaited, so stored replies serve without a server."""
         self._connecting = self._connecting or asyncio.create_task(self._connect())
         return self._connecting
 
-    async def chat(self) -> "ChatModel":
+    async def chat(self) -> ChatModel:
         return self.connected or await asyncio.shield(self.start_connecting())
 
     async def close(self) -> None:
         if self._connecting:
             self._connecting.cancel()
             await asyncio.gather(self._connecting, return_exceptions=True)
-        if self.transport:
-            await self.transport.aclose()
+        if self._transport:
+            await self._transport.aclose()
 
-    async def _connect(self) -> "ChatModel":
-        # The SDK takes a second to import, which the built-in model and an idle run are spared.
-        from summarizer.models.chat import ChatModel
-        from summarizer.models.discovery import discover
-        from summarizer.models.transport import Transport
-
+    async def _connect(self) -> ChatModel:
         assert self.endpoint
-        self.transport = Transport(self.endpoint)
-        server = await discover(self.transport, self.settings.model)
+        self._transport = Transport(self.endpoint)
+        server = await discover(self._transport, self.settings.model)
         self._budget = self._budget or self._budget_for(server.context_tokens)
-        self.connected = ChatModel(self.settings, self.transport, server, self.wallet)
+        self.connected = ChatModel(self.settings, self._transport, server, self.wallet)
         return self.connected
 
     def _budget_for(self, context_tokens: int | None) -> Budget:
@@ -102,10 +95,14 @@ class Session:
 
 
 def usage_of(outcomes: Iterable[Outcome], price: Price | None) -> Usage:
-    usage = Usage()
+    usage, cost = Usage(), 0.0
     for outcome in outcomes:
         usage.requests += 1
         usage.input_tokens += outcome.input_tokens
         usage.output_tokens += outcome.output_tokens
-    usage.cost = round(price.of(usage.input_tokens, usage.output_tokens), 8) if price else None
+        if price:
+            cost += price.of(outcome.input_tokens, outcome.output_tokens) * (
+                BATCH_SHARE if outcome.in_batch else 1
+            )
+    usage.cost = round(cost, 8) if price else None
     return usage

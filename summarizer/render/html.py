@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from summarizer.document import Document, Span, trim
-from summarizer.render.phrases import FLAG_PHRASES, caution, dollars, place, plural, printable
+from summarizer.render.phrases import FLAG_PHRASES, caution, citation, dollars, place, plural, printable
 from summarizer.result import DocumentInfo, Result, Source
 from summarizer.sentences import is_row, split_paragraphs
 
@@ -79,12 +79,11 @@ def to_html(result: Result, title: str, documents: Sequence[Document] = (), page
     def describe(source: Source) -> dict[str, Any]:
         info = result.documents[source.document]
         page = f"{pages[source.document]}#{source.start}-{source.end}-{info.sha256[:8]}" if pages else None
-        where = place(source, result)
         return {
             **source.model_dump(include={"document", "start", "end"}),
             "quote": showable(source.quote),
-            "place": printable(where),
-            "citation": printable(where if len(result.documents) > 1 else f"{info.id}, {where}"),
+            "place": printable(place(source, result)),
+            "citation": printable(citation(source, result)),
             "original": _pdf_link(info, source),
             "page": page,
         }

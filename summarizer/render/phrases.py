@@ -28,6 +28,15 @@ def place(source: Source, result: Result) -> str:
     return ", ".join(filter(None, [document, position, source.section and f"“{source.section}”"]))
 
 
+def citation(source: Source, result: Result) -> str:
+    """The same, always with the document's name."""
+    return (
+        place(source, result)
+        if result.documents[1:]
+        else f"{result.documents[0].id}, {place(source, result)}"
+    )
+
+
 def number_sources(result: Result) -> tuple[list[list[int]], list[Source]]:
     """Each sentence's source numbers, from 1, and the sources in that order, each once."""
     numbers: dict[tuple[int, int, int], tuple[int, Source]] = {}

@@ -1,0 +1,1 @@
+"""Running a job again and again: by our own scheduler, or by the system's."""
