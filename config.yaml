@@ -1,10 +1,10 @@
 # One file is one job, and paths are relative to it. Keys go in .env, beside it.
 # Each setting is also a flag (--context-tokens) and a variable (SUMMARIZER_CONTEXT_TOKENS).
 
-# Files, folders, globs, archives, JSON Lines and CSV.
+# Files, folders, globs, archives, JSON Lines, CSV and s3:// URLs.
 inputs: [examples]
 
-# The folder for results.
+# The folder or s3:// URL for results.
 out: summaries
 
 # The model's name. builtin picks sentences, offline.
@@ -72,6 +72,12 @@ model: builtin
 
 # Processes that read and trace. Default: one a core, at most 8.
 # workers: 4
+
+# A Dask scheduler, whose workers take the place of local ones.
+# cluster: tcp://scheduler:8786
+
+# A local folder for the job database. Default: OUT/.summarizer, or ~/.local/state for a URL.
+# state: /var/lib/summarizer
 
 # Seconds that a worker may spend on one document.
 # read_timeout: 1800

@@ -29,8 +29,8 @@ _SIZE = "--size", "--chunk-tokens", "--max-tokens"
 _CUTTING = "strategy", "embedding_model", "semantic_percentile", "semantic_threshold"
 # Every command takes every setting, but the help of these shows only those that matter to it.
 _SETTINGS = {
-    "status": ["out"],
-    "prune": ["out"],
+    "status": ["out", "state"],
+    "prune": ["out", "state"],
     "check": ["out", "include", "exclude", "text_field", "id_field"],
     "chunk": [*_CUTTING, "model", "base_url", "context_tokens", "output_tokens"],
     "search": [*_CUTTING, "base_url", "out", "include", "exclude", "text_field", "id_field"],

@@ -19,7 +19,7 @@ log = logging.getLogger("summarizer")
 
 CONFIG_NAME = "config.yaml"
 _PREFIX = "SUMMARIZER_"
-_PATH_SETTINGS = ("inputs", "out")
+_PATH_SETTINGS = ("inputs", "out", "state")
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,7 @@ def load_config(flags: Mapping[str, object], named_file: str | None) -> Config:
 def _anchored(value: object, base: Path) -> object:
     if isinstance(value, list):
         return [_anchored(each, base) for each in value]
+    value = value.removeprefix("file://") if isinstance(value, str) else value
     if not isinstance(value, str) or value in ("", "-") or "://" in value:
         return value
     return os.path.join(base, os.path.expanduser(value))

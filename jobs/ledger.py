@@ -1,5 +1,6 @@
 """Deciding which documents need work, and recording what became of them."""
 
+import asyncio
 import hashlib
 import json
 import os
@@ -10,6 +11,7 @@ from jobs.inputs.entry import Entry
 from jobs.output import Output
 from jobs.replies import Replies
 from jobs.store import Row, Status, Store
+from jobs.stores import is_url
 from jobs.work import Rendered
 from summarizer.errors import DocumentError, EmptyReply, NotADocument, PassingError, SummarizerError
 from summarizer.models.session import Session
@@ -41,15 +43,19 @@ class Ledger:
         self.run = run
         self._output = output
         self._ids = Ids(store.db, output)
-        self._recipe = recipe
+        self.recipe = recipe
         self._retry_failed = retry_failed
 
     def is_settled(self, row: Row | None, stamp: str | None = None, sha256: str | None = None) -> bool:
         """Whether the stored status still holds, going by the stamp or, once the bytes are read, their hash."""
-        if not row or row.recipe != self._recipe:
+        if not row or row.recipe != self.recipe:
             return False
         if not ((stamp and stamp == row.stamp) or (sha256 and sha256 == row.sha256)):
             return False
+        return self.stands(row)
+
+    def stands(self, row: Row) -> bool:
+        """Whether nothing is left to do for it, as long as its bytes are the same."""
         if row.status in ("done", "unchanged"):
             return self._output.has_result(row.id)
         return row.status == "skipped" or (row.status == "failed" and not self.asks_again(row))
@@ -57,9 +63,11 @@ class Ledger:
     def asks_again(self, row: Row) -> bool:
         return row.will_retry or self._retry_failed
 
-    def carry_over(self, row: Row, entry: Entry) -> Row:
+    def carry_over(self, row: Row, entry: Entry | None = None) -> Row:
         status: Status = "unchanged" if row.status == "done" else row.status
-        return self._save(row._replace(run=self.run, status=status, stamp=entry.stamp))
+        return self._save(
+            row._replace(run=self.run, status=status, stamp=entry.stamp if entry else row.stamp)
+        )
 
     def begin(self, entry: Entry, row: Row | None, sha256: str) -> Row:
         row = (
@@ -76,16 +84,19 @@ class Ledger:
                 status="pending",
                 stamp=entry.stamp,
                 sha256=sha256,
-                recipe=self._recipe,
+                recipe=self.recipe,
                 error=None,
-                failures=row.failures if (row.sha256, row.recipe) == (sha256, self._recipe) else 0,
+                failures=row.failures if (row.sha256, row.recipe) == (sha256, self.recipe) else 0,
                 dead_ends="",
             )
         )
 
-    def finish(self, row: Row, rendered: Rendered, keys: set[str]) -> Row:
+    async def finish(self, row: Row, rendered: Rendered, keys: set[str]) -> Row:
         self.store.db.commit()  # The id is on record before any file bears it.
-        self._output.write_result(row.id, rendered.files)
+        if self._output.is_remote:
+            await asyncio.to_thread(self._output.write_result, row.id, rendered.files)
+        else:
+            self._output.write_result(row.id, rendered.files)
         self.replies.keep_only(row.source, keys)
         row = self._save(row._replace(status="done", failures=0, brief=rendered.brief))
         self.store.db.commit()
@@ -115,7 +126,7 @@ class Ledger:
         touched = "origin IN (SELECT origin FROM documents WHERE run = ?)"
         unseen = "run != ? AND brief IS NULL"
         stale = [row.source for row in self.store.rows(f"{unseen} AND {touched}", self.run, self.run)]
-        stale += (row.source for row in self.store.rows(unseen, self.run) if _is_gone(row.origin, row))
+        stale += (row.source for row in self.store.rows(unseen, self.run) if _is_past(row))
         for source in stale:
             self.replies.keep_only(source, set())
             self.store.remove(source)
@@ -141,8 +152,10 @@ class Ledger:
         return row
 
 
-def _is_gone(origin: str, row: Row | None = None) -> bool:
-    """With `row`, a folder that was once missing or empty counts too: that failure has no file behind it."""
-    return "://" not in origin and (
-        not os.path.lexists(origin) or (row is not None and os.path.isdir(origin))
-    )
+def _is_gone(origin: str) -> bool:
+    return not is_url(origin) and not os.path.lexists(origin)
+
+
+def _is_past(row: Row) -> bool:
+    """A folder or a prefix that was once missing or empty has no file behind its failure."""
+    return _is_gone(row.origin) or os.path.isdir(row.origin) or (is_url(row.origin) and row.sha256 is None)

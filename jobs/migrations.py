@@ -11,6 +11,8 @@ STEPS = [
         status TEXT NOT NULL, error TEXT, stamp TEXT, sha256 TEXT, recipe TEXT,
         failures INTEGER NOT NULL, will_retry INTEGER NOT NULL, dead_ends TEXT NOT NULL, brief TEXT
     );
+    CREATE INDEX documents_by_origin ON documents (origin);
+    CREATE TABLE containers (origin TEXT PRIMARY KEY, key TEXT NOT NULL, run INTEGER NOT NULL) WITHOUT ROWID;
     CREATE TABLE ids (source TEXT PRIMARY KEY, id TEXT NOT NULL) WITHOUT ROWID;
     CREATE TABLE paths (folded TEXT PRIMARY KEY, path TEXT NOT NULL, owner TEXT) WITHOUT ROWID;
     CREATE TABLE replies (

@@ -12,10 +12,10 @@ from jobs.config import Config
 from jobs.inputs import list_entries
 from jobs.inputs.entry import Entry
 from jobs.ledger import Ledger, recipe_of
-from jobs.output import Output
+from jobs.output import open_output, state_folder
 from jobs.replies import request_key
 from jobs.store import Store
-from jobs.workers import Workers
+from jobs.workers import Workers, open_workers
 from summarizer.asking import Request
 from summarizer.budget import Budget
 from summarizer.errors import DocumentError, NotADocument, Postponed
@@ -53,10 +53,10 @@ class Plan:
 
 
 async def make_plan(config: Config, standard_input: bytes) -> Plan:
-    job, output = config.job, Output(config.job.out)
+    job, output = config.job, open_output(config.job)
     session = Session(job, config.variables)
     budget = await session.budget_alone()
-    with Store(output.state_folder, create=False) as store, closing(Workers(job)) as workers:
+    with Store(state_folder(job), create=False) as store, closing(open_workers(job)) as workers:
         planner = _Planner(
             session, budget, Ledger(store, output, recipe_of(session), job.retry_failed), workers
         )
@@ -100,7 +100,7 @@ class _Planner:
                 data = entry.load()
                 if not self._ledger.is_settled(row, sha256=hashlib.sha256(data).hexdigest()):
                     forgotten = set(row.dead_ends.split() if row and self._ledger.asks_again(row) else ())
-                    payload = work.Payload(data, entry.source, entry.name, entry.is_record)
+                    payload = work.Payload.of(entry, data)
                     return asyncio.create_task(self._count(payload, forgotten))
             if row and row.error:
                 raise (NotADocument if row.status == "skipped" else DocumentError)(row.error)

@@ -23,7 +23,7 @@ def payloads(job: Job, failures: list[str], standard_input: bytes = b"") -> Iter
         try:
             if entry.problem:
                 raise entry.problem
-            yield work.Payload(entry.load(), entry.source, entry.name, entry.is_record)
+            yield work.Payload.of(entry, entry.load())
         except (DocumentError, Postponed) as error:
             note_trouble(entry.source, error, failures)
 

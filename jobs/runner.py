@@ -1,14 +1,12 @@
-"""One run: documents stream in, share the workers and the model, and leave as files."""
+"""Summarizing the documents of one run, which share the workers, the model and the stored replies."""
 
 import asyncio
-import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from jobs import work
 from jobs.batch.book import InBatch
 from jobs.batch.rounds import Rounds
-from jobs.inputs.entry import Entry
 from jobs.ledger import Ledger
 from jobs.replies import request_key
 from jobs.settings import Job
@@ -18,9 +16,7 @@ from summarizer.asking import Request
 from summarizer.driver import grow
 from summarizer.errors import (
     DocumentError,
-    NotADocument,
     PassingError,
-    Postponed,
     RunStopped,
     SummarizerError,
 )
@@ -28,9 +24,6 @@ from summarizer.models.session import Session, usage_of
 from summarizer.replies import Outcome
 from summarizer.tree import Tree
 
-# Documents in progress are held in memory, at several times their size.
-_MOST_OPEN_BYTES = 24 * 2**20
-_LOAD_IN_THREAD_BYTES = 2**18
 _ALIKE_FAILURES_TO_STOP = 5
 
 
@@ -48,30 +41,23 @@ class Runner:
         # The sources that wait for a batch. They are reported once, when the run ends or their replies are in.
         self.waiting: set[str] = set()
         self.has_news = False
-        self._waited: set[str] = set()
         self._settings = job.for_workers()
         self._rounds = rounds
         self._session = session
         self._ledger = ledger
         self._workers = workers
         self._report = report
-        self._open: dict[asyncio.Task[None], int] = {}
         self._is_warm = False
         self._first_failures: list[Row] | None = []
 
-    async def run(self, entries: Iterator[Entry]) -> None:
-        """Every entry is reported once, even after a stop: then as pending, without being read."""
-        self._waited, self.waiting = self.waiting, set()
-        try:
-            for number, entry in enumerate(entries):
-                await self._admit(entry, number)
-                if number % 50 == 0:
-                    await asyncio.sleep(0)
-            await self._make_room(0)
-        finally:
-            self.waiting |= self._waited if self.stopped_by else set()
-            self.abandon()
-            await asyncio.gather(*self._open, return_exceptions=True)
+    def room(self) -> tuple[int, int]:
+        """How many documents keep the workers busy, and how many every request slot, even at one request each."""
+        chat, workers = self._session.connected, self._workers.count
+        return workers + 1, 3 * workers + (chat.gate.concurrency if chat else 0)
+
+    def report(self, row: Row, is_news: bool = False) -> None:
+        self.has_news |= is_news and row.status in ("done", "failed")
+        self._report(row)
 
     def report_waiting(self) -> None:
         for row in filter(None, map(self._ledger.store.row, sorted(self.waiting))):
@@ -83,58 +69,7 @@ class Runner:
         if self._session.connected:
             self._session.connected.gate.close(reason)
 
-    def abandon(self) -> None:
-        """After `stop`, wait no longer for replies or workers."""
-        for task in self._open:
-            task.cancel()
-
-    async def _admit(self, entry: Entry, number: int) -> None:
-        ledger = self._ledger
-        row = ledger.store.row(entry.source)
-        if row and row.run == ledger.run and entry.source not in self._waited:
-            return  # Named twice, or settled in an earlier round.
-        self._waited.discard(entry.source)
-        if row and not entry.problem and ledger.is_settled(row, stamp=entry.stamp):
-            return self._report(ledger.carry_over(row, entry))
-        try:
-            if entry.problem:
-                raise entry.problem
-            await self._make_room(self._room())
-            if self.stopped_by and not row:
-                raise self.stopped_by
-            is_quick = entry.is_record or (entry.stamp_now and entry.size < _LOAD_IN_THREAD_BYTES)
-            data = entry.load() if is_quick else await asyncio.to_thread(entry.load)
-        except SummarizerError as error:
-            self.has_news |= not isinstance(error, NotADocument | Postponed) and (
-                isinstance(error, PassingError) or not row or row.error != str(error)
-            )
-            return self._report(ledger.turn_away(entry, row, error))
-        sha256 = hashlib.sha256(data).hexdigest()
-        if row and ledger.is_settled(row, sha256=sha256):
-            return self._report(ledger.carry_over(row, entry))
-        row = ledger.begin(entry, row, sha256)
-        payload = work.Payload(data, entry.source, entry.name, entry.is_record)
-        self._open[asyncio.create_task(self._summarize(row, payload, number))] = len(data)
-
-    def _room(self) -> int:
-        """Enough documents to keep every worker and every request slot busy, even if each is one request."""
-        chat = self._session.connected
-        return 3 * self._workers.count + (chat.gate.concurrency if chat else 0)
-
-    async def _make_room(self, most_open: int) -> None:
-        while True:
-            for task in [task for task in self._open if task.done()]:
-                del self._open[task]
-                if not task.cancelled():
-                    task.result()  # A full disk or a bug ends the run.
-            is_heavy = len(self._open) >= self._workers.count and sum(self._open.values()) > _MOST_OPEN_BYTES
-            if not self._open or (len(self._open) < most_open and not is_heavy):
-                return
-            # The room grows once the server is known, which no document's end announces.
-            await asyncio.wait(self._open, timeout=0.1, return_when=asyncio.FIRST_COMPLETED)
-            most_open = most_open and self._room()
-
-    async def _summarize(self, row: Row, payload: work.Payload, priority: int) -> None:
+    async def summarize(self, row: Row, payload: work.Payload, priority: int) -> None:
         keys: set[str] = set()
         tree = None
         try:
@@ -163,15 +98,14 @@ class Runner:
             dead_ends = {request_key(self._session, each) for each in tree.dead_ends()} if tree else set()
             is_lasting = isinstance(error, DocumentError) and not isinstance(error, PassingError)
             row = self._ledger.give_up(row, error, dead_ends if is_lasting else set())
-            self._report(row)
-            self.has_news |= row.status == "failed"
+            self.report(row, is_news=True)
             if not isinstance(error, DocumentError):
                 self.stop(error)
             elif tree:
                 self._stop_if_all_fail_alike(row)
         else:
-            self._first_failures, self.has_news = None, True
-            self._report(self._ledger.finish(row, rendered, keys))
+            self._first_failures = None
+            self.report(await self._ledger.finish(row, rendered, keys), is_news=True)
 
     async def grow(self, tree: Tree, source: str, priority: int, keys: set[str]) -> None:
         """Grow a tree from stored replies, and from the model where there are none."""

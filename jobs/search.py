@@ -16,10 +16,10 @@ import numpy as np
 
 from jobs import work
 from jobs.config import Config
-from jobs.output import Output
+from jobs.output import state_folder
 from jobs.reading import note_trouble, payloads
 from jobs.store import Store
-from jobs.workers import Workers
+from jobs.workers import Workers, open_workers
 from summarizer.embeddings import DEFAULT_MODEL, Vectors, load_embedder
 from summarizer.errors import DocumentError
 from summarizer.models.embedding import embed_at_server
@@ -44,10 +44,10 @@ class Search:
         self._recipe = [readers_version(), size, job.cutting().model_dump()]
 
     async def run(self, query: str, top: int, standard_input: bytes) -> list[dict[str, Any]]:
-        folder = Output(self._job.out).state_folder
+        folder = state_folder(self._job)
         folder.mkdir(parents=True, exist_ok=True)
         best: list[dict[str, Any]] = []
-        with Store(folder) as store, closing(Workers(self._job)) as workers:
+        with Store(folder) as store, closing(open_workers(self._job)) as workers:
             cache = _Cache(store.db)
             asked = (await self._vectors(cache, [query]))[0].mean(axis=0)
             asked /= np.linalg.norm(asked) or 1

@@ -9,14 +9,23 @@ from summarizer.settings import Settings
 
 
 class Job(Settings):
-    inputs: list[str] = Field([], description="Files, folders, globs, archives, JSON Lines and CSV.")
-    out: str = Field("summaries", min_length=1, description="The folder for results.")
+    inputs: list[str] = Field(
+        [], description="Files, folders, globs, archives, JSON Lines, CSV and s3:// URLs."
+    )
+    out: str = Field("summaries", min_length=1, description="The folder or s3:// URL for results.")
     include: list[str] = Field([], description="Take only files that match, such as *.pdf.")
     exclude: list[str] = Field([], description="Leave out files and folders that match, such as drafts.")
     text_field: str = Field("text", description="The field or column that holds a record's text.")
     id_field: str = Field("id", description="The field or column that names a record.")
     workers: int | None = Field(
         None, gt=0, le=256, description="Processes that read and trace. Default: one a core, at most 8."
+    )
+    cluster: str | None = Field(
+        None, description="A Dask scheduler, whose workers take the place of local ones."
+    )
+    state: str | None = Field(
+        None,
+        description="A local folder for the job database. Default: OUT/.summarizer, or ~/.local/state for a URL.",
     )
     read_timeout: float = Field(1800, gt=0, description="Seconds that a worker may spend on one document.")
     deadline: str | None = Field(None, description='Stop by this time, as in "07:00", or after "6h".')

@@ -16,16 +16,17 @@ from jobs.clock import seconds_until, zone_named
 from jobs.config import Config
 from jobs.digests import Digests
 from jobs.exits import Exit, Interrupted, exit_code, storage_failure
-from jobs.inputs import list_entries
+from jobs.inputs import count_entries
+from jobs.intake import Intake
 from jobs.ledger import Ledger, recipe_of
 from jobs.news import tell
 from jobs.notify import Notifier
-from jobs.output import Output
+from jobs.output import open_output, state_folder
 from jobs.overview import write_overview
 from jobs.report import Report, log_to_file
 from jobs.runner import Runner
 from jobs.store import RunState, Store, locked
-from jobs.workers import Workers
+from jobs.workers import Workers, open_workers
 from summarizer.errors import DocumentError, Postponed, SummarizerError, UsageError
 from summarizer.models.session import Session
 from summarizer.render.phrases import dollars
@@ -47,26 +48,28 @@ class Supervisor:
         self._notifier = Notifier(job.notify)
         self._has_news = False
         self._standard_input = standard_input
-        self._output = Output(job.out)
+        self.output = open_output(job)
         self.state = RunState(time.time(), job.model)
-        self.report = Report(self.state, self._output, as_json)
+        self.report = Report(self.state, self.output, as_json)
         self._zone = zone_named(job.timezone)
         self._seconds = seconds_until(job.deadline, datetime.now(self._zone)) if job.deadline else None
         self._digest_is_due = job.digest != "none"
 
     def run(self) -> Exit:
-        folder, state = self._output.state_folder, self.state
+        folder, state = state_folder(self._job), self.state
         with locked(folder), Store(folder) as store, log_to_file(folder):
             recipe = recipe_of(self._session)
-            ledger = Ledger(store, self._output, recipe, self._job.retry_failed, store.save_run(state))
+            ledger = Ledger(store, self.output, recipe, self._job.retry_failed, store.save_run(state))
             if (cap := self._session.wallet.cap) is not None:
                 log.info("this run spends at most %s (max_cost; `none` lifts the cap)", dollars(cap))
             try:
-                with self.report, closing(Workers(self._job)) as workers:
+                with self.report, closing(open_workers(self._job)) as workers:
                     stop = asyncio.run(self._work(ledger, workers))
-                write_overview(store, self._output)
+                write_overview(store, self.output)
             except (OSError, sqlite3.OperationalError) as error:
                 stop = storage_failure(error, self._job.out)
+            except SummarizerError as error:  # The cluster or the object store.
+                stop = error
             code = exit_code(stop) if stop else self._exit_code()
             state.ended_at, state.exit_code, state.note = time.time(), code, str(stop) if stop else state.note
             with suppress(sqlite3.OperationalError):  # The disk may be what stopped us.
@@ -82,7 +85,7 @@ class Supervisor:
                 has_news = (
                     self._has_news or is_alarming or (not stop and (bool(state.note) or code is Exit.STOPPED))
                 )
-                tell(self._notifier, store, self._output, state, has_news)
+                tell(self._notifier, store, self.output, state, has_news)
         return code
 
     async def _work(self, ledger: Ledger, workers: Workers) -> SummarizerError | None:
@@ -91,13 +94,14 @@ class Supervisor:
         gc.set_threshold(50_000, 20, 50)
         rounds = Rounds(self._job, self._session, ledger) if self._session.endpoint else None
         runner = Runner(self._job, self._session, ledger, workers, self.report.document, rounds)
-        task = asyncio.create_task(self._summarize(runner, rounds, ledger, workers))
+        intake = Intake(self._job, self._standard_input, ledger, runner)
+        task = asyncio.create_task(self._summarize(intake, runner, rounds, ledger, workers))
 
         def stop(reason: SummarizerError, grace_seconds: float) -> None:
             runner.stop(reason)
             if isinstance(reason, Interrupted):
                 runner.stopped_by = reason
-            loop.call_later(0.6 * grace_seconds, runner.abandon)
+            loop.call_later(0.6 * grace_seconds, intake.abandon)
             loop.call_later(0.85 * grace_seconds, task.cancel)  # Even the listing of what is left must end.
 
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -129,15 +133,15 @@ class Supervisor:
         return None if is_complete and isinstance(runner.stopped_by, Postponed) else runner.stopped_by
 
     async def _summarize(
-        self, runner: Runner, rounds: Rounds | None, ledger: Ledger, workers: Workers
+        self, intake: Intake, runner: Runner, rounds: Rounds | None, ledger: Ledger, workers: Workers
     ) -> None:
         """One pass over the inputs; with batches, one for each round."""
-        digests = Digests(self._session, ledger, self._output, only_new=self._job.digest == "new")
+        digests = Digests(self._session, ledger, self.output, only_new=self._job.digest == "new")
         try:
             if rounds:
                 await rounds.collect()
             while True:
-                await runner.run(list_entries(self._job, self._standard_input))
+                await intake.take_all()
                 ledger.forget_stale_trouble()
                 self.state.total = self.state.counts.total() + len(runner.waiting)
                 needs_a_round = bool(runner.waiting) or await self._digest(digests, runner, workers)
@@ -154,7 +158,7 @@ class Supervisor:
         if self._digest_is_due and isinstance(runner.stopped_by, Postponed | None):
             try:
                 path = await digests.make(runner, workers, datetime.now(self._zone))
-                self.state.digest, self._digest_is_due = path and self._output.locate(path), False
+                self.state.digest, self._digest_is_due = path and self.output.locate(path), False
             except InBatch:
                 return True
             except DocumentError as error:
@@ -164,7 +168,7 @@ class Supervisor:
 
     def _count_entries(self) -> None:
         """A second pass, beside the work: the first is a stream, whose length shows only at its end."""
-        total = sum(1 for _ in list_entries(self._job, self._standard_input))
+        total = count_entries(self._job)
         self.state.total = self.state.total or total
 
     def _exit_code(self) -> Exit:

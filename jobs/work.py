@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from jobs.inputs.entry import Entry
 from summarizer.budget import Budget
 from summarizer.chunking.chunks import Chunk, chunk_text
 from summarizer.chunking.leaves import Leaf, cut_leaves
@@ -31,6 +32,10 @@ class Payload(NamedTuple):
     source: str
     name: str
     is_record: bool
+
+    @classmethod
+    def of(cls, entry: Entry, data: bytes) -> "Payload":
+        return cls(data, entry.source, entry.name, entry.is_record)
 
 
 class Rendered(NamedTuple):

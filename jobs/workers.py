@@ -6,10 +6,11 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from pebble import ProcessExpired, ProcessPool
 
@@ -22,35 +23,67 @@ T = TypeVar("T")
 MAX_WORKER_BYTES = 6 * 2**30
 
 
-class Workers:
-    """The processes start at the first task, so a run with nothing to do starts none."""
+class Workers(Protocol):
+    """Where the heavy steps run. `submit` is that of a concurrent.futures executor."""
 
-    def __init__(self, job: Job) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        only = Path(job.inputs[0]) if len(job.inputs) == 1 else None
-        is_one_document = only and only.suffix.lower() in READER_OF_EXTENSION and only.is_file()
-        self.count = job.workers or (1 if is_one_document else min(8, cores or 1))
-        self._timeout = job.read_timeout
-        # A forked child would inherit the lock, the database and the locks of our threads.
-        context: Any = multiprocessing.get_context("spawn")
-        self._pool = ProcessPool(self.count, initializer=_serve_parent, context=context)
+    count: int
 
-    def submit(self, function: Callable[..., T], *arguments: object) -> Future[T]:
-        return self._pool.schedule(guarded, [function, *arguments], timeout=self._timeout)
+    def submit(self, function: Callable[..., T], *arguments: object) -> Future[T]: ...
 
     async def run(self, function: Callable[..., T], *arguments: object) -> T:
-        try:
+        """Raises DocumentError for a task that fails, hangs or crashes."""
+
+    def close(self) -> None: ...
+
+
+def open_workers(job: Job) -> Workers:
+    if job.cluster:
+        from jobs.cluster import ClusterWorkers
+
+        return ClusterWorkers(job)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    only = Path(job.inputs[0]) if len(job.inputs) == 1 else None
+    is_one_document = only and only.suffix.lower() in READER_OF_EXTENSION and only.is_file()
+    return LocalWorkers(job.workers or (1 if is_one_document else min(8, cores or 1)), job.read_timeout)
+
+
+class LocalWorkers:
+    """The processes start at the first task, so a run with nothing to do starts none."""
+
+    def __init__(self, count: int, seconds: float | None = None) -> None:
+        self.count = count
+        self._seconds = seconds
+        # A forked child would inherit the lock, the database and the locks of our threads.
+        context: Any = multiprocessing.get_context("spawn")
+        self._pool = ProcessPool(count, initializer=_serve_parent, context=context)
+
+    def schedule(
+        self, function: Callable[..., T], arguments: Sequence[object], seconds: float | None
+    ) -> Future[T]:
+        return self._pool.schedule(guarded, [function, *arguments], timeout=seconds)
+
+    def submit(self, function: Callable[..., T], *arguments: object) -> Future[T]:
+        return self.schedule(function, arguments, self._seconds)
+
+    async def run(self, function: Callable[..., T], *arguments: object) -> T:
+        with as_document_errors():
             return await asyncio.wrap_future(self.submit(function, *arguments))
-        except TimeoutError:
-            raise DocumentError(
-                f"working on it took over {self._timeout:g} s; raise read_timeout, and use --retry-failed"
-            ) from None
-        except ProcessExpired as error:
-            raise PassingError(f"it crashed the worker (exit code {error.exitcode}); save it again") from None
 
     def close(self) -> None:
         self._pool.stop()
         self._pool.join()
+
+
+@contextmanager
+def as_document_errors() -> Iterator[None]:
+    try:
+        yield
+    except TimeoutError:
+        raise DocumentError(
+            "working on it took too long; raise read_timeout, and use --retry-failed"
+        ) from None
+    except ProcessExpired as error:
+        raise PassingError(f"it crashed the worker (exit code {error.exitcode}); save it again") from None
 
 
 def guarded(function: Callable[..., T], *arguments: object) -> T:

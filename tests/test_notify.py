@@ -1,7 +1,6 @@
 import email
 import email.policy
 import shutil
-import socket
 import time
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pytest
 from aiohttp import web
 from aiosmtpd.controller import Controller
 
-from tests.conftest import start, write
+from tests.conftest import free_port, start, write
 from tests.scripted import Server
 
 
@@ -34,8 +33,7 @@ def inbox():
             self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
             return "250 OK"
 
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     controller = Controller(inbox := Inbox(), "127.0.0.1", port, server_hostname="localhost")
     inbox.address = f"mailto://127.0.0.1:{port}?from=job@example.com&to=team@example.com"
     controller.start()

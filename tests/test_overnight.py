@@ -15,8 +15,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from jobs.clock import seconds_until
-from jobs.settings import Job
-from jobs.workers import Workers
+from jobs.workers import LocalWorkers
 from summarizer.errors import DocumentError, RunStopped
 from tests.conftest import SMALL_WINDOW, start, write
 from tests.scripted import completion, error, faithful, report
@@ -117,7 +116,7 @@ def test_a_worker_that_hangs_or_crashes_costs_one_task():
             await workers.run(time.sleep, 600)
         return await workers.run(len, "abc")
 
-    with closing(Workers(Job.of({"workers": 1, "read_timeout": 1}))) as workers:
+    with closing(LocalWorkers(1, seconds=1)) as workers:
         assert asyncio.run(three_tasks(workers)) == 3
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from tests.conftest import SMALL_WINDOW, assert_traced, start, write
+from tests.conftest import SMALL_WINDOW, assert_traced, files_in, start, write
 from tests.scripted import completion, error, faithful, report
 
 LONG = report(4000, facts=["FACT: the dam cracked."])
@@ -31,22 +31,18 @@ def job(run, server):
     return run_job
 
 
-def results(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
-
-
 def test_twins_reruns_renames_and_deleted_outputs_cost_nothing(job):
     write("in/a.txt", LONG)
     write("in/twin.txt", LONG)
     ran, calls = job()
     assert len({call.prompt for call in calls}) == len(calls) == ran.lines[-1]["requests"] > 4
-    before = results("summaries")
+    before = files_in("summaries")
     ran, calls = job()
     assert (set(ran.statuses.values()), calls) == ({"unchanged"}, [])
     os.remove("summaries/a.txt.md")
     ran, calls = job()
     assert (ran.statuses, calls) == ({"a.txt": "done", "twin.txt": "unchanged"}, [])
-    assert results("summaries") == before
+    assert files_in("summaries") == before
     os.rename("in/a.txt", "in/b.txt")
     ran, calls = job()
     assert (ran.statuses["b.txt"], calls) == ("done", [])
@@ -163,7 +159,7 @@ def test_twenty_kills_repeat_only_what_was_in_flight(server, cli):
         if kills == 0:
             assert "unfinished" in cli("status").out
     assert process.returncode == 0
-    assert results("summaries") == results("clean")
+    assert files_in("summaries") == files_in("clean")
 
 
 def test_prune_keeps_what_is_used_or_recent(job, cli, monkeypatch):
@@ -184,3 +180,16 @@ def test_a_lost_database_keeps_the_ids_and_a_newer_one_is_left_alone(run):
     with closing(sqlite3.connect("summaries/.summarizer/jobs.sqlite3")) as database:
         database.execute("PRAGMA user_version = 99")
     assert "newer summarizer" in run("a.txt").err
+
+
+def test_an_unchanged_archive_is_not_opened(run, monkeypatch):
+    monkeypatch.setattr("jobs.inputs.files._SETTLE_NANOSECONDS", 0)
+    write("r.jsonl", '{"id": "gone", "text": "Sales fell."}')
+    run("r.jsonl")
+    write("r.jsonl", '{"id": "a", "text": "Costs rose."}\n{oops')
+    run("r.jsonl")
+    with monkeypatch.context() as patch:
+        patch.delattr("jobs.inputs.records")
+        assert run("r.jsonl").statuses == {"r.jsonl/a": "unchanged", "r.jsonl/line 2": "failed"}
+    os.remove("summaries/r.jsonl/a.md")
+    assert run("r.jsonl").statuses["r.jsonl/a"] == "done"

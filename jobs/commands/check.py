@@ -9,7 +9,7 @@ from jobs import work
 from jobs.commands import config_from
 from jobs.exits import Exit
 from jobs.ids import safe_name
-from jobs.output import Output
+from jobs.output import open_output
 from jobs.reading import read_all
 from summarizer.errors import RunStopped
 from summarizer.evidence.claims import check_summary
@@ -40,7 +40,7 @@ def main(arguments: Namespace) -> int:
     result.warnings += (f"left out: {failure}" for failure in failures)
     name = PurePath(summary.source).name
     which = hashlib.sha256(repr([summary.sha256, *(info.sha256 for info in infos)]).encode()).hexdigest()[:8]
-    folder, output = f"checks/{safe_name(name)}-{which}", Output(job.out, writer=f"check-{os.getpid()}")
+    folder, output = f"checks/{safe_name(name)}-{which}", open_output(job, writer=f"check-{os.getpid()}")
     for info, document in zip(infos, documents, strict=True):
         output.write(f"{folder}/{info.text_file}", [document.text.encode()])
     for extension, content in work.render(result, f"Check of {name}", documents).items():

@@ -10,7 +10,7 @@ from jobs.commands import config_from, open_inputs
 from jobs.config import Config
 from jobs.exits import Exit
 from jobs.ids import safe_name
-from jobs.output import Output
+from jobs.output import open_output
 from jobs.reading import read_all
 from summarizer.chunking.chunks import Chunk, chunk_text, describe
 from summarizer.chunking.figures import EMBEDDING_MODEL, Figures, estimated_tokens, figures_of
@@ -119,7 +119,7 @@ def _comparison(rows: dict[int, Figures]) -> str:
 
 def _write_page(page: str, path: str, name: str, document: Document, config: Config) -> None:
     if not path:
-        output = Output(config.job.out, writer=f"chunk-{os.getpid()}")
+        output = open_output(config.job, writer=f"chunk-{os.getpid()}")
         output.write(path := f"checks/{safe_name(name)}.chunks.html", [page.encode()])
         path = output.locate(path)
     elif os.path.realpath(path) == document.source or not path.lower().endswith((".html", ".htm")):

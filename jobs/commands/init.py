@@ -12,6 +12,8 @@ _EXAMPLES = {
     "context_tokens": 8192,
     "output_tokens": 1000,
     "words": 250,
+    "cluster": "tcp://scheduler:8786",
+    "state": "/var/lib/summarizer",
     "schedule": '"0 7 * * 1-5"',
     "notify": '["json://localhost:8000/hook"]',
     "embedding_model": "Xenova/all-MiniLM-L6-v2",

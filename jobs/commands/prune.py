@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from jobs.commands import config_from
 from jobs.exits import Exit
-from jobs.output import Output
+from jobs.output import open_output, state_folder
 from jobs.replies import KEEP_UNUSED_DAYS, Replies
 from jobs.store import Store, locked
 from summarizer.errors import UsageError
@@ -12,10 +12,10 @@ from summarizer.errors import UsageError
 
 def main(arguments: Namespace) -> int:
     job = config_from(arguments).job
-    output = Output(job.out)
-    if not output.state_folder.is_dir():
+    output = open_output(job)
+    if not state_folder(job).is_dir():
         raise UsageError(f"no run has used {job.out}; check `out`")
-    with locked(output.state_folder), Store(output.state_folder) as store:
+    with locked(state_folder(job)), Store(state_folder(job)) as store:
         replies = Replies(store.db)
         for row in store.rows("status IN ('done', 'unchanged')"):
             if not output.exists(f"{row.id}.json"):

@@ -1,5 +1,4 @@
 from argparse import Namespace
-from pathlib import Path
 
 from jobs.commands import config_from, open_inputs
 from jobs.supervisor import Supervisor
@@ -13,5 +12,5 @@ def main(arguments: Namespace) -> int:
     code = supervisor.run()
     counts, path = supervisor.state.counts, supervisor.report.last_result
     if path and not arguments.json and counts.total() - counts["skipped"] == 1:
-        print(summary_text(Result.model_validate_json(Path(path).read_bytes())))
+        print(summary_text(Result.model_validate_json(supervisor.output.read(path))))
     return code

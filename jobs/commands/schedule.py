@@ -16,7 +16,7 @@ from jobs.commands import config_from, open_inputs
 from jobs.config import Config
 from jobs.exits import Exit
 from jobs.notify import Notifier
-from jobs.output import Output
+from jobs.output import state_folder
 from jobs.schedule.cron import Cron
 from jobs.schedule.entries import system_entry
 from jobs.schedule.scheduler import Scheduler
@@ -44,7 +44,7 @@ def main(arguments: Namespace) -> int:
     # What would fail every run is better said now.
     Session(config.job, config.variables)
     Notifier(config.job.notify)
-    folder, process = Output(config.job.out).state_folder, _Process(config, arguments.json)
+    folder, process = state_folder(config.job), _Process(config, arguments.json)
     with locked(folder, name="scheduler"), Store(folder) as store:
         Scheduler(lambda: Cron.of(config_from(arguments).job), process.run, store, process).serve()
     return Exit.DONE

@@ -8,7 +8,7 @@ from jobs.batch.book import Book
 from jobs.clock import zone_named
 from jobs.commands import config_from
 from jobs.exits import Exit
-from jobs.output import Output
+from jobs.output import state_folder
 from jobs.report import LOG_NAME, pace, spending, tally
 from jobs.schedule.cron import Cron
 from jobs.settings import Job
@@ -20,7 +20,7 @@ _FAILURES_SHOWN = 50
 
 def main(arguments: Namespace) -> int:
     job = config_from(arguments).job
-    folder = Output(job.out).state_folder
+    folder = state_folder(job)
     with Store(folder, create=False) as store:
         run = store.last_run()
         has_scheduler = folder.is_dir() and is_locked(folder, "scheduler")

@@ -7,12 +7,15 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import PurePosixPath
+from typing import Protocol
 
 from jobs.inputs.archives import ARCHIVE, MAX_NESTING, Allowance, gunzipped, members
 from jobs.inputs.entry import Entry, presentable, unreadable
 from jobs.inputs.files import local_entries
+from jobs.inputs.objects import remote_entries
 from jobs.inputs.records import RECORDS, records
 from jobs.settings import Job
+from jobs.stores import is_url
 from summarizer.errors import DocumentError, NotADocument, PassingError
 from summarizer.readers import READER_OF_EXTENSION
 
@@ -20,25 +23,54 @@ _HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\.?/)|__MACOSX(?:/|$))")
 _LOCK_FILE = re.compile(r"(?:^|/)~\$[^/]*$")
 
 
-def list_entries(job: Job, standard_input: bytes = b"") -> Iterator[Entry]:
+class Known(Protocol):
+    """What earlier runs learned of archives and files of records."""
+
+    def can_skip(self, container: Entry) -> bool: ...
+
+    def opened(self, container: Entry) -> None: ...
+
+    def listed(self, container: Entry) -> None: ...
+
+
+def list_entries(job: Job, standard_input: bytes = b"", known: Known | None = None) -> Iterator[Entry]:
     for pattern in job.inputs:
         if pattern == "-":
             source = f"stdin:{hashlib.sha256(standard_input).hexdigest()[:12]}"
             yield Entry(source, "stdin", source, partial(io.BytesIO, standard_input), len(standard_input))
             continue
         found_any = False
-        for entry in local_entries(pattern, job.out, lambda name: not _is_left_out(name, job)):
-            was_named = (
-                not found_any and PurePosixPath(pattern).name == entry.name and entry.stamp_now is not None
-            )
+        descend = partial(_is_wanted, job)
+        for entry in (
+            remote_entries(pattern, job.out) if is_url(pattern) else local_entries(pattern, job.out, descend)
+        ):
+            was_named = not found_any and PurePosixPath(pattern).name == entry.name
             found_any = found_any or not _HIDDEN.search(entry.name) or was_named
-            yield from _expand(entry, job, Allowance(entry.size), 0, was_named)
+            contents = _expand(entry, job, Allowance(entry.size), 0, was_named)
+            if not (known and is_container(entry)):
+                yield from contents
+            elif not known.can_skip(entry):
+                known.opened(entry)
+                yield from contents
+                known.listed(entry)
         if not found_any:
             source = presentable(pattern)
             problem = PassingError(
                 "it holds or matches no files; check the path, and that its disk is mounted"
             )
             yield Entry(source, PurePosixPath(source).name, source, problem=problem)
+
+
+def count_entries(job: Job) -> int | None:
+    """None where counting would take a download."""
+    for url in filter(is_url, job.inputs):
+        if any(map(is_container, remote_entries(url, job.out))):
+            return None
+    return sum(1 for _ in list_entries(job))
+
+
+def is_container(entry: Entry) -> bool:
+    return bool(ARCHIVE.search(entry.name) or RECORDS.search(entry.name))
 
 
 def _expand(entry: Entry, job: Job, allowance: Allowance, depth: int, was_named: bool) -> Iterator[Entry]:
@@ -94,8 +126,8 @@ def _contents(entry: Entry, job: Job, allowance: Allowance, depth: int) -> Itera
         yield entry.with_problem(error if isinstance(error, DocumentError) else unreadable(error))
 
 
-def _is_left_out(folder: str, job: Job) -> bool:
-    return bool(_HIDDEN.search(folder)) or _matches(folder, job.exclude)
+def _is_wanted(job: Job, folder: str) -> bool:
+    return not (_HIDDEN.search(folder) or _matches(folder, job.exclude))
 
 
 def _matches(name: str, patterns: list[str]) -> bool:

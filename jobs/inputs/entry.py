@@ -23,6 +23,8 @@ class Entry:
     stamp: str | None = None
     stamp_now: Callable[[], str] | None = None
     is_record: bool = False
+    # An object of its own in a store, whose `open` works at any time.
+    is_remote: bool = False
     problem: DocumentError | None = None
 
     def load(self) -> bytes:
@@ -61,11 +63,8 @@ def _blocks(stream: IO[bytes]) -> list[bytes]:
 def unreadable(error: Exception) -> DocumentError:
     if isinstance(error, FileNotFoundError):
         return PassingError("there is no such file or folder; check the path")
-    if isinstance(error, OSError) and error.strerror:
-        return PassingError(f"it cannot be read: {error.strerror.lower()}")
-    return PassingError(
-        f"it is damaged or cut short ({str(error).splitlines()[0] if str(error) else 'no data'})"
-    )
+    reason = getattr(error, "strerror", None) or str(error).partition("\n")[0] or "no data"
+    return PassingError(f"it cannot be read: {reason}")
 
 
 def presentable(name: str) -> str:

@@ -11,7 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from jobs.inputs.entry import Entry, presentable, unreadable
-from summarizer.errors import NotADocument, UsageError
+from summarizer.errors import NotADocument
 
 STATE_FOLDER = ".summarizer"
 # Within a timestamp's coarsest tick, a file could change again and keep its stamp.
@@ -19,12 +19,6 @@ _SETTLE_NANOSECONDS = 2 * 10**9
 
 # Given a folder's path below the input, says whether to go in.
 Descend = Callable[[str], bool]
-
-
-def check_apart(inputs: list[str], out: str) -> None:
-    for path in inputs:
-        if path != "-" and Path(os.path.realpath(path)).is_relative_to(os.path.realpath(out)):
-            raise UsageError(f"the input {path} lies in the output folder {out}; choose another out")
 
 
 def local_entries(pattern: str, out: str, descend: Descend) -> Iterator[Entry]:

@@ -8,10 +8,12 @@ from summarizer.budget import Budget
 from summarizer.chunking.packer import Packer, seam_hash
 from summarizer.chunking.strategies import Strategies
 from summarizer.document import Document, Span, trim
-from summarizer.errors import NotADocument
+from summarizer.errors import DocumentError, NotADocument
 from summarizer.prompts import Line, label_tokens, lines_tokens, make_line
 from summarizer.sentences import split_sentences
 from summarizer.words import language_of
+
+MAX_CHARACTERS = 50_000_000
 
 
 class Leaf(NamedTuple):
@@ -22,6 +24,8 @@ class Leaf(NamedTuple):
 
 def cut_leaves(document: Document, budget: Budget) -> list[Leaf]:
     text = document.text
+    if len(text) > MAX_CHARACTERS:
+        raise DocumentError(f"its text is over the limit of {MAX_CHARACTERS:,} characters; split it")
     sentences = split_sentences(text, language_of(text))
     if not sentences:
         raise NotADocument("it holds no text; check that this is the right file")

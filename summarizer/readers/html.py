@@ -73,13 +73,16 @@ def add_html(builder: Builder, markup: str) -> None:
 
 
 def _is_unseen(element: Element) -> bool:
-    # Sites hide the whole page until a script has run.
     is_hidden = element.get("hidden") not in (None, "until-found") or _HIDING_STYLE.search(
         element.get("style", "")
     )
-    return element.tag in _UNSEEN or bool(
-        is_hidden and element.tag != "body" and element.find(".//h1") is None
+    if not is_hidden:
+        return element.tag in _UNSEEN
+    # A folded section of a report is hidden too, and so is a whole page until its script has run.
+    is_content = (
+        sum(len(each.text_content()) for each in element.iter("p")) > 500 or element.find(".//h1") is not None
     )
+    return element.tag != "body" and not is_content
 
 
 def _chrome(root: Element) -> Iterator[Element]:

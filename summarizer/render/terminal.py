@@ -14,7 +14,7 @@ _CONTEXT_CHARACTERS = 120
 
 def summary_text(result: Result) -> str:
     """Each sentence, numbered as `trace` takes it, with where it came from."""
-    lines = []
+    lines = [_wrap(warning, "⚠ ") for warning in result.warnings]
     for number, sentence in enumerate(result.sentences, 1):
         lines.append(_wrap(sentence.text, f"{number:2}. "))
         if sentence.sources:
