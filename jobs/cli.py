@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
 from importlib import import_module
+from importlib.metadata import version
 from typing import NoReturn, get_origin
 
 from jobs.exits import Exit, exit_code, storage_failure
@@ -132,6 +133,7 @@ def _dispatch(words: Sequence[str]) -> int:
             epilog="`summarizer COMMAND --help` shows a command's options.",
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
+        parser.add_argument("--version", action="version", version=version("summarizer"))
         parser.add_argument("command", choices=_COMMANDS, metavar="COMMAND")
         parser.parse_args(words[:1] or ["--help"])
     arguments = _parser_for(words[0]).parse_intermixed_args(words[1:])

@@ -8,10 +8,10 @@ from importlib.metadata import version
 
 from jobs.ids import Ids, safe_name
 from jobs.inputs.entry import Entry
+from jobs.object_stores import is_url
 from jobs.output import Output
 from jobs.replies import Replies
 from jobs.store import Row, Status, Store
-from jobs.stores import is_url
 from jobs.work import Rendered
 from summarizer.errors import DocumentError, EmptyReply, NotADocument, PassingError, SummarizerError
 from summarizer.models.session import Session

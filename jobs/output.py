@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from jobs.inputs.files import STATE_FOLDER
+from jobs.object_stores import is_url
 from jobs.settings import Job
-from jobs.stores import is_url
 
 # The result comes last: where it is, the others are.
 EXTENSIONS = (".txt", ".md", ".html", ".json")

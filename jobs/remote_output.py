@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 
+from jobs.object_stores import objects_under, open_store
 from jobs.output import Output
-from jobs.stores import objects_under, open_store
 from summarizer.errors import RunStopped
 
 

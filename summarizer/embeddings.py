@@ -52,9 +52,8 @@ class Embedder:
         ids = np.array([each + [0] * (len(batch[-1]) - len(each)) for each in batch], dtype=np.int64)
         mask = (np.arange(ids.shape[1]) < np.array([len(each) for each in batch])[:, None]).astype(np.int64)
         feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        states = self._session.run(None, {each.name: feed[each.name] for each in self._session.get_inputs()})[
-            0
-        ]
+        wanted = {each.name: feed[each.name] for each in self._session.get_inputs()}
+        states = self._session.run(None, wanted)[0]
         return normalized((states * mask[:, :, None]).sum(axis=1))
 
 

@@ -19,14 +19,11 @@ _ASCII_WORD = re.compile(r"\d+(?:[.,]\d+)*|[a-z]+")
 _ACCENT = re.compile("[\u0300-\u036f\u064b-\u0652]")
 
 STOP_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        """a about after all also an and any are as at be because been before being between both but by can
-        could did do does during each for from had has have he her here him his how i if in into is it its may
-        me might more most my of on once one only or other our out over own s same she should so some such t
-        than that the their them then there these they this those through to too under until up us very was
-        we were what when where which while who whom whose why will with would you your""",
-    )
+    """a about after all also an and any are as at be because been before being between both but by can
+    could did do does during each for from had has have he her here him his how i if in into is it its may
+    me might more most my of on once one only or other our out over own s same she should so some such t
+    than that the their them then there these they this those through to too under until up us very was
+    we were what when where which while who whom whose why will with would you your""".split()
 )
 
 _ONLY_ENGLISH = {"the", "and", "that", "with", "were", "by", "from", "this", "has", "are", "their", "its"}

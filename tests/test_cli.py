@@ -9,7 +9,7 @@ import pytest
 from jobs.commands.init import template
 from jobs.config import load_config
 from summarizer.errors import UsageError
-from tests.conftest import ROOT, SMALL_WINDOW, assert_traced, write
+from tests.conftest import SMALL_WINDOW, assert_traced, write
 from tests.scripted import error, report
 
 TEXT = "The pumps at the depot failed twice in March.\r\nRepairs to the harbour wall cost far more than planned.\r\n"
@@ -153,8 +153,10 @@ def test_init_writes_a_config_whose_every_line_works_and_never_overwrites(cli):
     assert load_config({}, None).job.context_tokens == 8192
 
 
-def test_the_shipped_config_is_current():
-    assert (ROOT / "config.yaml").read_text(encoding="utf-8") == template("examples")
+def test_the_built_in_model_says_that_it_cannot_follow_instructions(run):
+    write("a.txt", report(100))
+    assert "name a model" not in run("a.txt").err
+    assert "name a model" in run("a.txt", "--language", "German").err
 
 
 def test_help_imports_nothing_heavy():

@@ -6,8 +6,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from jobs.config import Config, load_config
+from jobs.object_stores import is_url, open_store
 from jobs.settings import Job
-from jobs.stores import is_url, open_store
 from summarizer.errors import UsageError
 from summarizer.readers import MAX_FILE_BYTES
 

@@ -39,14 +39,16 @@ _HEADER = """\
 """
 
 
+def setting_names() -> list[str]:
+    """The most wanted first, and the fine points of cutting last."""
+    general = (name for name in Job.model_fields if name not in Cutting.model_fields)
+    return list(dict.fromkeys(["inputs", "out", "model", *general, *Cutting.model_fields]))
+
+
 def template(inputs: str = "reports") -> str:
     in_force = {"inputs": f"[{inputs}]", "out": "summaries", "model": "builtin"}
     blocks = [_HEADER]
-    for name in {
-        **in_force,
-        **dict.fromkeys(n for n in Job.model_fields if n not in Cutting.model_fields),
-        **Cutting.model_fields,
-    }:
+    for name in setting_names():
         field = Job.model_fields[name]
         example = _EXAMPLES.get(name, str(field.default).lower())
         line = f"{name}: {in_force[name]}" if name in in_force else f"# {name}: {example}"

@@ -14,8 +14,8 @@ from jobs.inputs.entry import Entry, presentable, unreadable
 from jobs.inputs.files import local_entries
 from jobs.inputs.objects import remote_entries
 from jobs.inputs.records import RECORDS, records
+from jobs.object_stores import is_url
 from jobs.settings import Job
-from jobs.stores import is_url
 from summarizer.errors import DocumentError, NotADocument, PassingError
 from summarizer.readers import READER_OF_EXTENSION
 

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from jobs.inputs.entry import Entry, unreadable
 from jobs.inputs.files import STATE_FOLDER
-from jobs.stores import StoredObject, described, objects_under, open_store
+from jobs.object_stores import StoredObject, described, objects_under, open_store
 
 _BLOCK_BYTES = 8 * 2**20
 

@@ -20,20 +20,7 @@ _SAME_AS |= {month[:3]: stem(month) for month in _MONTHS.split()} | {"sept": "se
 _ISO_DATE = re.compile(r"(\d{4})-(0[1-9]|1[0-2])-(\d\d)")
 _REFERENCE_MARK = re.compile(r"\[\d{1,3}(?:[,–-] ?\d{1,3})*\]")
 _HIRAGANA = re.compile("[\u3041-\u309f]+")
-_NO_MEANING = STOP_WORDS | {
-    "percent",
-    "cent",
-    "per",
-    "not",
-    "no",
-    "didn",
-    "doesn",
-    "don",
-    "isn",
-    "wasn",
-    "weren",
-    "hasn",
-}
+_NO_MEANING = STOP_WORDS | set("percent cent per not no didn doesn don isn wasn weren hasn".split())
 
 
 def terms_of(text: str) -> list[str]:

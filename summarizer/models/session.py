@@ -28,6 +28,8 @@ class Session:
         """Raises UsageError for whatever is wrong that can be known without a server."""
         if settings.model == BUILTIN and settings.base_url and not settings.embedding_model:
             raise UsageError("base_url is set but model is not; name the server's model")
+        if settings.model == BUILTIN and (settings.language or settings.instructions):
+            log.warning("the built-in model only picks sentences; name a model for language and instructions")
         self.settings = settings
         self.endpoint = None if settings.model == BUILTIN else Endpoint.of(settings, variables)
         self._listing = look_up(settings, self.endpoint) if self.endpoint else Listing()

@@ -2,25 +2,17 @@
 
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 from summarizer.document import Document, Heading
 from summarizer.words import one_line
 
-_LIGATURES = {
-    0xFB00: "ff",
-    0xFB01: "fi",
-    0xFB02: "fl",
-    0xFB03: "ffi",
-    0xFB04: "ffl",
-    0xFB05: "st",
-    0xFB06: "st",
-}
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 
 
 def clean(text: str) -> str:
-    return one_line(_LIGATURE.sub(lambda match: _LIGATURES[ord(match[0])], _INVISIBLE.sub("", text)))
+    return one_line(_LIGATURE.sub(lambda match: normalize("NFKC", match[0]), _INVISIBLE.sub("", text)))
 
 
 class Builder:

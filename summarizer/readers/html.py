@@ -15,42 +15,27 @@ from summarizer.errors import DocumentError
 from summarizer.readers.builder import Builder
 from summarizer.readers.text import decode
 
-_UNSEEN = {
-    "title",
-    "script",
-    "style",
-    "template",
-    "noscript",
-    "svg",
-    "iframe",
-    "select",
-    "button",
-    "rt",
-    "ix:header",
-}
+_UNSEEN = set("title script style template noscript svg iframe select button rt ix:header".split())
+_BODY_START = re.compile(r"<body[\s>]", re.IGNORECASE)
+_BODY_END = re.compile(r"</(?:html|body)\s*>", re.IGNORECASE)
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _CHROME_ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar"}
+_CHROME_TAGS = {"div", "aside", "ul", "a", "form", "header", "footer"}
 _CHROME_NAMES = re.compile(
     r"(?<![a-z])(?:cookies?|consent|gdpr|nav|navbar|navigation|menu|breadcrumbs?|sidebar|sharing|social|newsletter"
     r"|advert|ads|popup|skip|site-?header|site-?footer|related-(?:posts|articles))(?![a-z])"
 )
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_BLOCKS = {
-    *_HEADINGS,
-    *re.findall(
-        r"\w+",
-        """address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure
-        footer form header hr li main nav ol p pre section summary table td th tr ul""",
-    ),
-}
+_BLOCKS = set(_HEADINGS) | set(
+    """address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure
+    footer form header hr li main nav ol p pre section summary table td th tr ul""".split()
+)
 
 
 def read(data: bytes, name: str) -> Document:
     builder = Builder()
     markup = decode(data)
-    if re.search(r"<body[\s>]", markup, re.IGNORECASE) and not re.search(
-        r"</(?:body|html)", markup, re.IGNORECASE
-    ):
+    if _BODY_START.search(markup) and not _BODY_END.search(markup):
         builder.warnings.append("the page has no closing tag, so it may be cut short")
     add_html(builder, markup)
     return builder.document()
@@ -58,7 +43,7 @@ def read(data: bytes, name: str) -> Document:
 
 def add_html(builder: Builder, markup: str) -> None:
     # Filings go on after </html>, where the parser would stop.
-    markup = re.sub(r"</(?:html|body)\s*>", "", markup, flags=re.IGNORECASE)
+    markup = _BODY_END.sub("", markup)
     parser = html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
     root = etree.fromstring(markup.encode(errors="replace"), parser)
     if any(error.level_name == "FATAL" for error in parser.error_log):
@@ -95,15 +80,7 @@ def _chrome(root: Element) -> Iterator[Element]:
         is_declared = element.tag == "nav" or element.get("role") in _CHROME_ROLES
         is_links = element.tag in ("ul", "ol", "div", "aside") and linked > 0.8 * text and len(element) > 2
         names = f"{element.get('class', '')} {element.get('id', '')}".lower()
-        is_named = element.tag in (
-            "div",
-            "aside",
-            "ul",
-            "a",
-            "form",
-            "header",
-            "footer",
-        ) and _CHROME_NAMES.search(names)
+        is_named = element.tag in _CHROME_TAGS and _CHROME_NAMES.search(names)
         is_frame = element.tag in ("header", "footer") and element.getparent().tag != "section"
         # A name such as "has-sidebar" may sit on the very wrapper of the content.
         is_small = text - linked < 1500 and element.find(".//h1") is None and text - linked < sizes[root][0]

@@ -53,9 +53,7 @@ def _add_message(builder: Builder, message: EmailMessage, depth: int) -> None:
                 add_html(builder, _text(part))
             elif kind == "text/plain" and not name:
                 builder.preformatted(_text(part))
-            elif PurePath(
-                name or ""
-            ).suffix.lower() in READER_OF_EXTENSION or part.get_content_maintype() in ("text", "application"):
+            elif _may_be_a_document(part):
                 attachment = read_bytes(_bytes(part), name or "")
                 builder.heading(f"Attachment: {name or kind}", 1)
                 builder.include(attachment, f"attachment {name or kind}")
@@ -75,6 +73,11 @@ def _parts(part: EmailMessage, depth: int) -> Iterator[tuple[EmailMessage, int]]
     # Alternatives say the same, and the last is the richest.
     for child in children[-1:] if part.get_content_subtype() == "alternative" else children:
         yield from _parts(child, depth + 1)
+
+
+def _may_be_a_document(part: EmailMessage) -> bool:
+    extension = PurePath(part.get_filename() or "").suffix.lower()
+    return extension in READER_OF_EXTENSION or part.get_content_maintype() in ("text", "application")
 
 
 def _bytes(part: EmailMessage) -> bytes:

@@ -26,9 +26,8 @@ class Glyphs:
         index, matrix = self._index(offset), self._matrix
         pdfium.FPDFText_GetMatrix(self._page, index, matrix)
         size = abs(pdfium.FPDFText_GetFontSize(self._page, index)) * math.hypot(matrix.c, matrix.d)
-        return size or 1, round(
-            math.atan2(matrix.b, matrix.a) * 2 / math.pi
-        ) % 4 if matrix.b or matrix.a < 0 else 0
+        turn = round(math.atan2(matrix.b, matrix.a) * 2 / math.pi) % 4 if matrix.b or matrix.a < 0 else 0
+        return size or 1, turn
 
     def origin(self, offset: int, turn: int = 0) -> tuple[float, float]:
         """As if the page were turned to make the character upright."""
