@@ -33,6 +33,10 @@ class Allowance:
         # A window that always resets in a minute slides, so our own last minute tells what it holds.
         self._slides = True
 
+    @property
+    def is_known(self) -> bool:
+        return bool(self._per_minute or self._reported_limit)
+
     def allows(self, amount: float, now: float) -> bool:
         self._advance(now)
         return self._user_allows(amount, now) and self._server_allows(amount, now)

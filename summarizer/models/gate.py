@@ -17,6 +17,8 @@ _POLL_SECONDS = 0.02
 # Until a first answer shows the server's limits and that the key works, only a few requests go.
 _FIRST_REQUESTS = 8
 _FIRST_SECONDS = 2
+# After a 429 that advises no wait, all pause: twice as long each time, until a request gets through.
+_LEAST_PAUSE, _MOST_PAUSE = 0.25, 4.0
 
 
 @dataclass(order=True)
@@ -42,6 +44,7 @@ class Gate:
         self._numbers = itertools.count()
         self._width = float(concurrency)
         self._narrowed_at = 0.0
+        self._pause = _LEAST_PAUSE
         self._paused_until = 0.0
         self._cautious_until: float | None = None
         self._timer: asyncio.TimerHandle | None = None
@@ -62,11 +65,15 @@ class Gate:
         self._tokens.observe(headers, ticket.marks[1], now)
         if trouble is None:
             self._width = min(self.concurrency, 1.005 * self._width + 0.05)
+            self._pause = _LEAST_PAUSE
         elif trouble.overload and ticket.sent_at >= self._narrowed_at:  # Once for a burst, not for each.
-            self._width = max(1, 0.6 * min(self._width, self.in_flight + 1))
+            # Under a known limit few are in flight anyway, and a stray 429 does not mean that they are too many.
+            is_paced = isinstance(trouble, RateLimited) and (self._requests.is_known or self._tokens.is_known)
+            self._width = max(1, 0.6 * (self._width if is_paced else min(self._width, self.in_flight + 1)))
             self._narrowed_at = now
+            self._pause = min(_MOST_PAUSE, 2 * self._pause)
         if isinstance(trouble, RateLimited):
-            self._paused_until = max(self._paused_until, now + (trouble.wait or 0.5))
+            self._paused_until = max(self._paused_until, now + (trouble.wait or self._pause))
         # On the next turn of the loop, so that the requests which this reply unlocks get their place.
         self._wake(0)
 
