@@ -67,8 +67,12 @@ def cpu_seconds(function, text):
 
 
 def main(paths):
-    whole = "\n\n".join(record["text"] for path in paths for record in records(path))
-    text = (whole * (1 + 3_000_000 // len(whole)))[:3_000_000]
+    # No text comes twice, or a chunker that caches its counts would get the second for free.
+    text = "\n\n".join(dict.fromkeys(record["text"] for path in paths for record in records(path)))[
+        :3_000_000
+    ]
+    if len(text) < 3_000_000:
+        sys.exit(f"the records hold only {len(text):,} characters; give more")
     for name, function in chunkers():
         # Taking turns, so that a busy moment slows both.
         rounds = [(cpu_seconds(count, text)[0], *cpu_seconds(function, text)) for _ in range(5)]

@@ -2,14 +2,26 @@
 
 from array import array
 from bisect import bisect_left, bisect_right
+from functools import cache
+from typing import Any
 
 from summarizer.errors import DocumentError
 from summarizer.tokens import TOKEN_SEAM, count_tokens, load_encoding, slices
 
-_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _SEAM_SEARCH_CHARACTERS = 200
 # Beyond this a range may hold the edge of one of the slices that the text was encoded in.
 _LONG_RANGE_CHARACTERS = 100_000
+
+
+@cache
+def _characters_by_token(encoding: str) -> Any:
+    """An array of how many characters start in each token: its bytes, less those that continue one."""
+    import numpy as np  # Here, as a run with the usual strategies never needs it.
+
+    tokens = load_encoding(encoding)._mergeable_ranks  # In the order of their ranks, as we load them.
+    sizes = np.fromiter(map(len, tokens), np.int64)
+    is_start = np.frombuffer(b"".join(tokens), np.uint8) >> 6 != 0b10
+    return np.add.reduceat(is_start, sizes.cumsum() - sizes, dtype=np.int64)
 
 
 class TokenRuler:
@@ -20,19 +32,12 @@ class TokenRuler:
         self._encoding = encoding
         # Where each token starts, and last the text's length. One that starts inside a character gets its end.
         self.offsets = array("q", [0])
-        import numpy as np  # Here, as a run with the usual strategies never needs it.
-
-        encoder = load_encoding(encoding)
-        lengths = np.full(encoder.n_vocab, -1, np.int64)
+        encoder, lengths = load_encoding(encoding), _characters_by_token(encoding)
         for piece in slices(text):
             try:
                 tokens = encoder.encode_to_numpy(piece, disallowed_special=())
             except UnicodeEncodeError as error:
                 raise DocumentError(f"the text is not valid Unicode: {error.reason}") from None
-            for token in set(tokens[lengths[tokens] < 0].tolist()):
-                lengths[token] = len(
-                    encoder.decode_single_token_bytes(token).translate(None, _CONTINUATION_BYTES)
-                )
             self.offsets.frombytes((lengths[tokens].cumsum() + self.offsets[-1]).tobytes())
         self._last = 0, 0, 0
 

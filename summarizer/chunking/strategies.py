@@ -18,6 +18,9 @@ from summarizer.words import language_of
 # How much text the splitter is shown on either side of the stretch that we ask about.
 _BEFORE_CHARACTERS, _AFTER_CHARACTERS = 60, 30
 _UNWRAPPED_LINE_CHARACTERS = 200
+_MAY_END_PARAGRAPH = re.compile(
+    rf"\n(?:(?P<after_long_line>(?<=[^\n]{{{_UNWRAPPED_LINE_CHARACTERS}}}\n))|\s)\s*"
+)
 _PLAIN_STOP = re.compile(
     r"\.(?:(?<=[a-z]{5}\.)|(?<= [a-z]{4}\.)|(?<=[)\]%]\.)|(?<=\d{4}\.))(?<!approx\.) (?=[A-Z])"
 )
@@ -113,26 +116,29 @@ class Strategies:
         position = low
         while position and text[position - 1].isspace():
             position -= 1
-        while (end := text.find("\n", position, high)) >= 0:
-            position = skip_space(text, end)
-            line = text[max(0, end - _UNWRAPPED_LINE_CHARACTERS) : end]
-            is_long = (
-                len(line) == _UNWRAPPED_LINE_CHARACTERS
-                and "\n" not in line
-                and not text[position : position + 1].islower()
-            )
+        for gap in _MAY_END_PARAGRAPH.finditer(text, position, high + 1):
+            end, position = gap.span()
             if low < position <= high and (
-                PARAGRAPH_BREAK.search(text, end, position) or (is_long and ends_sentence(line.rstrip()))
+                PARAGRAPH_BREAK.search(text, end, position)
+                or (
+                    gap["after_long_line"] is not None
+                    and not text[position : position + 1].islower()
+                    and ends_sentence(text[end - _UNWRAPPED_LINE_CHARACTERS : end].rstrip())
+                )
             ):
                 offsets.append(position)
         return offsets
 
+    @cached_property
+    def _led_by_heading(self) -> list[Span]:
+        """Each heading, with the first character of what follows it."""
+        text = self.document.text
+        return [Span(each.start, skip_space(text, each.end) + 1) for each in self.document.headings]
+
     def _with_its_heading(self, find: Finder) -> Finder:
-        after = {skip_space(self.document.text, heading.end) for heading in self.document.headings}
-        edges = [Span(heading.start, heading.end) for heading in self.document.headings]
-        if not edges:
+        if not (joined := self._led_by_heading):
             return find
-        return lambda low, high: [n for n in find(low, high) if n not in after and not _is_inside(edges, n)]
+        return lambda low, high: [n for n in find(low, high) if not _is_inside(joined, n)]
 
     def _tables(self) -> Iterator[Span]:
         for rows in re.finditer(r"(?:^[^\n|]*+\|.*+(?:\n|\Z))++", self.document.text, re.MULTILINE):

@@ -3,7 +3,7 @@
 import io
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import chardet
 
@@ -43,8 +43,12 @@ def from_text(text: str, source: str = "") -> Document:
 
 def code_blocks(text: str) -> Iterator[Span]:
     """Fenced code, with its fences. One that is never closed runs to the end."""
+    return _fenced(text, _STRUCTURE.finditer(f"\n{text}"))
+
+
+def _fenced(text: str, structure: Iterable[re.Match[str]]) -> Iterator[Span]:
     opening = None
-    for match in _STRUCTURE.finditer(f"\n{text}"):
+    for match in structure:
         if match["fence"] and not opening:
             opening = match
         elif opening and match["fence"] == opening["fence"]:
@@ -60,8 +64,9 @@ def _line_end(text: str, offset: int) -> int:
 
 
 def _headings(text: str) -> Iterator[Heading]:
-    code = [edge for block in code_blocks(text) for edge in block] if "```" in text or "~~~" in text else []
-    for match in _STRUCTURE.finditer(f"\n{text}"):
+    structure = list(_STRUCTURE.finditer(f"\n{text}"))
+    code = [edge for block in _fenced(text, structure) for edge in block]
+    for match in structure:
         start, end = match.start(), match.end() - 1
         if match["fence"] or bisect_right(code, start) % 2:
             continue
