@@ -1,4 +1,4 @@
-"""Two Dask workers against one, on copies of a folder's PDFs. Each size runs once to warm up, then is timed.
+"""Two Dask workers against one, on copies of a folder's PDFs. Each takes its best of three runs.
 
 usage: python -m benchmarks.cluster FOLDER
 """
@@ -22,11 +22,10 @@ def main(source):
         seconds = []
         for count in (1, 2):
             cluster.add_worker()
-            for inputs in ("in/0-*", "in"):
-                flags = ["--cluster", cluster.address, "--out", f"out-{count}-{len(inputs)}"]
-                run = measure("-m", "jobs", "run", inputs, *flags, cwd=folder)
-            seconds.append(run.seconds)
-            print(f"{count} worker(s): {run.seconds:.1f} s")
+            command = "-m", "jobs", "run", "in", "--cluster", cluster.address, "--out"
+            runs = [measure(*command, f"out-{count}-{turn}", cwd=folder).seconds for turn in range(3)]
+            seconds.append(min(runs))
+            print(f"{count} worker(s): {', '.join(f'{each:.1f} s' for each in runs)}")
     print(f"two are {seconds[0] / seconds[1]:.2f} times as fast as one")
 
 

@@ -12,7 +12,7 @@ import pickle
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -43,10 +43,12 @@ class ClusterWorkers:
         self._job = job
         self._killed = distributed.KilledWorker
         try:
+            with ThreadPoolExecutor(1) as thread:  # The caller may have a loop running.
+                thread.submit(asyncio.run, _knock(str(job.cluster))).result()
             self._client: Any = distributed.Client(
                 job.cluster, timeout=_CONNECT_SECONDS, set_as_default=False
             )
-        except (OSError, ValueError, RuntimeError) as error:
+        except Exception as error:  # A wrong address, certificate and version each have their own kind.
             raise RunStopped(
                 f"cannot reach the Dask scheduler at {job.cluster} ({error}); check cluster"
             ) from None
@@ -56,15 +58,13 @@ class ClusterWorkers:
             self.close()
             raise
         self._executor = self._client.get_executor(pure=False)
-        self._call = _portable_call()
         self._seen_workers_at = self._looked_at = time.monotonic()
         self._alone = asyncio.Lock()
         self._running: set[asyncio.Future[Any]] = set()
 
     def submit(self, function: Callable[..., T], *arguments: object) -> Future[T]:
-        # As plain bytes, so that the scheduler needs nothing of ours.
-        task = pickle.dumps((function, arguments))
-        future: Future[T] = self._executor.submit(self._call, fingerprint(), task, self._job.read_timeout)
+        call = _Sealed(do_task, fingerprint(), pickle.dumps((function, arguments)), self._job.read_timeout)
+        future: Future[T] = self._executor.submit(pickle.loads, pickle.dumps(call))
         return future
 
     async def run(self, function: Callable[..., T], *arguments: object) -> T:
@@ -96,6 +96,8 @@ class ClusterWorkers:
                 raise RunStopped(
                     f"the Dask scheduler at {self._job.cluster} is gone; run again when it is back"
                 )
+            if isinstance(future.exception(), ImportError):
+                raise RunStopped("a Dask worker that joined cannot import summarizer; install it there")
             outcome = pickle.loads(future.result())
             if isinstance(outcome, SummarizerError):
                 raise outcome
@@ -126,7 +128,8 @@ class ClusterWorkers:
             self._client.wait_for_workers(1, timeout=3 * _CONNECT_SECONDS)
         except TimeoutError:
             raise RunStopped(f"the cluster at {self._job.cluster} has no workers; start some") from None
-        for address, found in self._client.run(_portable_call(), None, b"", 0, on_error="return").items():
+        asking = pickle.dumps(_Sealed(fingerprint))
+        for address, found in self._client.run(pickle.loads, asking, on_error="return").items():
             if found != fingerprint():
                 has = (
                     f"cannot import summarizer ({found})"
@@ -139,16 +142,23 @@ class ClusterWorkers:
         self.count = sum(self._client.nthreads().values())
 
 
-def _portable_call() -> Callable[[str | None, bytes, float], object]:
-    """A nested function travels as code, so even a worker without our package can say so."""
+async def _knock(address: str) -> None:
+    """A Client that fails to start cannot be closed, and holds up our exit. A bare connection can."""
+    from distributed.comm.core import connect
+    from distributed.security import Security
 
-    def call(expected: str | None, task: bytes, seconds: float) -> object:
-        import importlib
+    connection = await connect(address, _CONNECT_SECONDS, **Security().get_connection_args("client"))
+    await connection.close()
 
-        cluster = importlib.import_module("jobs.cluster")
-        return cluster.fingerprint() if expected is None else cluster.do_task(expected, task, seconds)
 
-    return call
+class _Sealed:
+    """A call that is made when it is unpickled. To Dask it is bytes, so the scheduler needs nothing of ours."""
+
+    def __init__(self, function: Callable[..., object], *arguments: object) -> None:
+        self._call = function, arguments
+
+    def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
+        return self._call
 
 
 @cache

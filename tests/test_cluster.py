@@ -9,7 +9,7 @@ import pytest
 
 from jobs.cluster import ClusterWorkers
 from jobs.settings import Job
-from summarizer.errors import DocumentError
+from summarizer.errors import DocumentError, RunStopped
 from tests.conftest import ROOT, SMALL_WINDOW, files_in, free_port, start, wait_until, write
 from tests.dask_cluster import Cluster
 from tests.files import pdf
@@ -60,10 +60,15 @@ def test_a_task_that_crashes_or_kills_its_workers_fails_alone(monkeypatch):
 
 
 @pytest.mark.parametrize("cause", ["cannot import summarizer", "has another version"])
-def test_a_worker_without_our_very_package_is_an_error_before_any_work(cluster, run, cause):
+def test_a_worker_without_our_very_package_is_an_error_in_mid_run_or_before_any_work(cluster, run, cause):
     shutil.copytree(ROOT / "jobs", "other/jobs")
     write("other/jobs/__init__.py", "raise ImportError('gone')" if "import" in cause else "# Changed.")
-    cluster.add_worker(PYTHONPATH=str(Path("other").absolute()))
+    first = cluster.add_worker("--no-nanny")
+    with closing(ClusterWorkers(Job.of({"cluster": cluster.address}))) as workers:
+        first.kill()
+        cluster.add_worker(PYTHONPATH=str(Path("other").absolute()))
+        with pytest.raises(RunStopped, match=f"that joined {cause}"):
+            asyncio.run(workers.run(len, "abc"))
     ran = run(write("a.txt", "Sales fell."), "--cluster", cluster.address)
     assert (ran.code, ran.statuses) == (1, {})
     assert cause in ran.err
@@ -74,3 +79,18 @@ def test_a_scheduler_that_is_down_is_a_clear_error(run, monkeypatch):
     ran = run(write("a.txt", "Sales fell."), "--cluster", f"tcp://127.0.0.1:{free_port()}")
     assert ran.code == 1
     assert "cannot reach the Dask scheduler" in ran.err
+
+
+@pytest.mark.parametrize("address", ["tls://127.0.0.1:{}", "foo://127.0.0.1:{}", "tcp://127.0.0.1:port"])
+def test_a_wrong_address_or_a_missing_certificate_leaves_no_traceback(address):
+    with start("run", write("a.txt", "Sales fell."), "--cluster", address.format(free_port())) as process:
+        _, errors = process.communicate()
+    assert (process.returncode, "cannot reach the Dask" in errors, "Traceback" in errors) == (1, True, False)
+
+
+def test_plan_and_search_use_the_cluster_too(cluster, cli):
+    cluster.add_worker()
+    write("in/a.txt", report(3000))
+    for command in (["plan", "in", *SMALL_WINDOW], ["search", "sales", "in"]):
+        far = cli(*command, "--json", "--out", "far", "--cluster", cluster.address)
+        assert (far.code, far.out) == (0, cli(*command, "--json").out)
