@@ -27,7 +27,7 @@ def ours(**options):
 
 
 def chunkers():
-    """Each is built anew for each call, so that none starts with a warm cache."""
+    """Those that cache their counts are built anew for each call, so that none starts warm."""
     yield "summarizer recursive", ours(overlap_ratio=0)
     yield "summarizer, 12% overlap", ours()
     with suppress(ImportError):

@@ -26,7 +26,6 @@ class Measured(NamedTuple):
     peak_mb: float
     own_peak_mb: float
     own_cpu_seconds: float
-    out: str
 
 
 def measure(*command, cwd=None, python=sys.executable):
@@ -50,4 +49,4 @@ def measure(*command, cwd=None, python=sys.executable):
     out.unlink()
     if process.returncode:
         sys.exit(f"{command} exited with {process.returncode}:\n{text[-2000:]}")
-    return Measured(seconds, max(peaks.values()), peaks[process.pid], cpu, text)
+    return Measured(seconds, max(peaks.values()), peaks[process.pid], cpu)

@@ -12,7 +12,7 @@ import pickle
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -21,6 +21,7 @@ import jobs
 import summarizer
 from jobs.settings import Job
 from jobs.workers import LocalWorkers, as_document_errors
+from summarizer.blocking import run_to_end
 from summarizer.errors import PassingError, RunStopped, SummarizerError, UsageError, missing_extra
 from summarizer.readers import readers_version
 
@@ -43,8 +44,7 @@ class ClusterWorkers:
         self._job = job
         self._killed = distributed.KilledWorker
         try:
-            with ThreadPoolExecutor(1) as thread:  # The caller may have a loop running.
-                thread.submit(asyncio.run, _knock(str(job.cluster))).result()
+            run_to_end(_knock(str(job.cluster)))
             self._client: Any = distributed.Client(
                 job.cluster, timeout=_CONNECT_SECONDS, set_as_default=False
             )

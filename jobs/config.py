@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from jobs.object_stores import is_url
 from jobs.settings import Job
 from summarizer.errors import DocumentError, UsageError
 from summarizer.models.endpoint import environment, read_dotenv
@@ -59,7 +60,7 @@ def _anchored(value: object, base: Path) -> object:
     if isinstance(value, list):
         return [_anchored(each, base) for each in value]
     value = value.removeprefix("file://") if isinstance(value, str) else value
-    if not isinstance(value, str) or value in ("", "-") or "://" in value:
+    if not isinstance(value, str) or value in ("", "-") or is_url(value):
         return value
     return os.path.join(base, os.path.expanduser(value))
 

@@ -1,10 +1,9 @@
 """Knowing that an archive or a file of records is unchanged, so that it need not be opened or downloaded."""
 
-import hashlib
-import json
 from collections.abc import Callable, Iterator
 
 from jobs.inputs.entry import Entry
+from jobs.keys import key_of
 from jobs.ledger import Ledger
 from jobs.settings import Job
 from jobs.store import Row
@@ -45,4 +44,4 @@ class Containers:
         self._db.execute("REPLACE INTO containers VALUES (?, ?, ?)", values)
 
     def _key(self, container: Entry) -> str:
-        return hashlib.sha256(json.dumps([container.stamp, self._settings]).encode()).hexdigest()[:20]
+        return key_of(container.stamp, self._settings, length=20)

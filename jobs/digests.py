@@ -9,6 +9,7 @@ from itertools import count
 from urllib.parse import quote
 
 from jobs import work
+from jobs.keys import key_of
 from jobs.ledger import Ledger
 from jobs.output import Output
 from jobs.replies import request_key
@@ -41,8 +42,7 @@ class Digests:
             return None
         troubled = self._ledger.store.rows("run = ? AND status IN ('failed', 'pending')", self._ledger.run)
         left_out = [f"left out ({row.status}): {row.id}: {row.error}" for row in troubled]
-        contents = [[(row.id, row.sha256, row.recipe) for row in rows], left_out]
-        key = hashlib.sha256(json.dumps(contents).encode()).hexdigest()
+        key = key_of([(row.id, row.sha256, row.recipe) for row in rows], left_out, length=64)
         known = self._db.execute("SELECT path FROM digests WHERE key = ?", (key,)).fetchone()
         if known and not self._only_new and self._output.exists(known[0]):
             return str(known[0])

@@ -1,13 +1,12 @@
 """Deciding which documents need work, and recording what became of them."""
 
 import asyncio
-import hashlib
-import json
 import os
 from importlib.metadata import version
 
 from jobs.ids import Ids, safe_name
 from jobs.inputs.entry import Entry
+from jobs.keys import key_of
 from jobs.object_stores import is_url
 from jobs.output import Output
 from jobs.replies import Replies
@@ -26,14 +25,8 @@ def recipe_of(session: Session) -> str:
     """Everything but a document's bytes that can change its result."""
     settings = session.settings.model_dump(include={*_SHAPING, "instructions", "extra_body"})
     cutting = session.settings.cutting().model_dump() if session.settings.strategy == "semantic" else None
-    parts = [
-        settings,
-        cutting,
-        session.endpoint and session.endpoint.url,
-        version("summarizer"),
-        readers_version(),
-    ]
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
+    server = session.endpoint and session.endpoint.url
+    return key_of(settings, cutting, server, version("summarizer"), readers_version(), length=20)
 
 
 class Ledger:
@@ -56,7 +49,7 @@ class Ledger:
 
     def stands(self, row: Row) -> bool:
         """Whether nothing is left to do for it, as long as its bytes are the same."""
-        if row.status in ("done", "unchanged"):
+        if row.is_current:
             return self._output.has_result(row.id)
         return row.status == "skipped" or (row.status == "failed" and not self.asks_again(row))
 

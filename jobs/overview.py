@@ -22,7 +22,7 @@ def write_overview(store: Store, output: Output) -> None:
 
 
 def _current(row: Row) -> dict[str, Any] | None:
-    return json.loads(row.brief) if row.brief and row.status in ("done", "unchanged") else None
+    return json.loads(row.brief) if row.brief and row.is_current else None
 
 
 def _index_row(row: Row) -> dict[str, object]:

@@ -1,12 +1,11 @@
 """Stored replies: whatever was asked once is never paid for again."""
 
 import asyncio
-import hashlib
-import json
 import sqlite3
 import time
 from collections.abc import Awaitable, Callable, Iterable
 
+from jobs.keys import key_of
 from summarizer.asking import Request
 from summarizer.models.session import Session
 from summarizer.replies import Kind, Outcome
@@ -18,7 +17,7 @@ def request_key(session: Session, request: Request) -> str:
     """What was asked, of whom. A server's own spelling of the parameters is left out."""
     settings, server = session.settings, session.endpoint and session.endpoint.url
     asked = [server, settings.model, request.messages, request.max_tokens, settings.extra_body]
-    return hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()[:40]
+    return key_of(*asked)
 
 
 class Replies:

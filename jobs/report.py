@@ -107,7 +107,7 @@ class Report:
 
     def document(self, row: Row) -> None:
         self._state.counts[row.status] += 1
-        result = self._output.locate(f"{row.id}.json") if row.status in ("done", "unchanged") else None
+        result = self._output.locate(f"{row.id}.json") if row.is_current else None
         self.last_result = f"{row.id}.json" if result else self.last_result
         if row.status == "failed":
             hint = "" if row.will_retry or not row.dead_ends else " (--retry-failed asks again)"

@@ -16,11 +16,12 @@ import numpy as np
 
 from jobs import work
 from jobs.config import Config
+from jobs.keys import key_of
 from jobs.output import state_folder
 from jobs.reading import note_trouble, payloads
 from jobs.store import Store
 from jobs.workers import Workers, open_workers
-from summarizer.embeddings import DEFAULT_MODEL, Vectors, load_embedder
+from summarizer.embeddings import DEFAULT_MODEL, Vectors, load_embedder, normalized
 from summarizer.errors import DocumentError
 from summarizer.models.embedding import embed_at_server
 from summarizer.models.endpoint import Endpoint
@@ -49,8 +50,7 @@ class Search:
         best: list[dict[str, Any]] = []
         with Store(folder) as store, closing(open_workers(self._job)) as workers:
             cache = _Cache(store.db)
-            asked = (await self._vectors(cache, [query]))[0].mean(axis=0)
-            asked /= np.linalg.norm(asked) or 1
+            (asked,) = normalized((await self._vectors(cache, [query]))[0].mean(axis=0, keepdims=True))
             for payload in payloads(self._job, self.failures, standard_input):
                 try:
                     chunks = await self._chunks(cache, workers, payload)
@@ -67,7 +67,7 @@ class Search:
         return best
 
     async def _chunks(self, cache: "_Cache", workers: Workers, payload: work.Payload) -> list[dict[str, Any]]:
-        key = _key(hashlib.sha256(payload.data).hexdigest(), payload.name.rpartition(".")[2], self._recipe)
+        key = key_of(hashlib.sha256(payload.data).hexdigest(), payload.name.rpartition(".")[2], self._recipe)
         if (stored := cache.get(key)) is None:
             chunks, warnings = await workers.run(work.chunk_payload, payload, self._size, self._job.cutting())
             cache.put(key, stored := json.dumps([list(map(asdict, chunks)), warnings]).encode())
@@ -77,14 +77,14 @@ class Search:
         return [record for record in records if record["text"].strip()]
 
     async def _vectors(self, cache: "_Cache", texts: Sequence[str]) -> list[Vectors]:
-        found = {text: cache.get(_key(text, self._model)) for text in texts}
+        found = {text: cache.get(key_of(text, self._model)) for text in texts}
         missing = [text for text, stored in found.items() if stored is None]
         cache.commit()  # A run may be writing too, so nothing slow happens inside a transaction.
         for start in range(0, len(missing), _BATCH_CHUNKS):
             batch = missing[start : start + _BATCH_CHUNKS]
             for text, vectors in zip(batch, await self._embed(batch), strict=True):
                 np.save(file := io.BytesIO(), vectors)
-                found[text] = cache.put(_key(text, self._model), file.getvalue())
+                found[text] = cache.put(key_of(text, self._model), file.getvalue())
             cache.commit()
         return [np.load(io.BytesIO(found[text] or b"")) for text in texts]
 
@@ -109,7 +109,3 @@ class _Cache:
     def put(self, key: str, value: bytes) -> bytes:
         self._db.execute("REPLACE INTO search_cache VALUES (?, ?, ?)", (key, value, time.time()))
         return value
-
-
-def _key(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:40]

@@ -1,11 +1,11 @@
 """A job's settings: those of a summary, and where documents come from and go."""
 
 import re
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from summarizer.settings import Settings
+from summarizer.settings import ANY_CASE, Settings
 
 
 class Job(Settings):
@@ -30,7 +30,7 @@ class Job(Settings):
     read_timeout: float = Field(1800, gt=0, description="Seconds that a worker may spend on one document.")
     deadline: str | None = Field(None, description='Stop by this time, as in "07:00", or after "6h".')
     timezone: str | None = Field(None, description="For times of day, as in Europe/Berlin. Default: local.")
-    digest: Literal["none", "all", "new"] = Field(
+    digest: Annotated[Literal["none", "all", "new"], ANY_CASE] = Field(
         "none", description="One more summary across documents: none, all, or those new since the last."
     )
     schedule: str | None = Field(None, description='When `schedule` runs the job: cron fields, or "@daily".')
@@ -45,11 +45,6 @@ class Job(Settings):
     @classmethod
     def _one_or_many(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value
-
-    @field_validator("digest", mode="before")
-    @classmethod
-    def _any_case(cls, value: object) -> object:
-        return value.strip().lower() if isinstance(value, str) else value
 
     @field_validator("notify", mode="before")
     @classmethod

@@ -40,6 +40,10 @@ class Row(NamedTuple):
     # JSON: what the index and summaries.jsonl show of the result. Set exactly while its files are in place.
     brief: str | None = None
 
+    @property
+    def is_current(self) -> bool:
+        return self.status in ("done", "unchanged")
+
 
 @dataclass
 class RunState:

@@ -80,12 +80,10 @@ class Supervisor:
             elif stop:
                 log.error("error: %s", stop)
             # Waiting for a batch is routine, and who interrupts a run knows of it.
-            is_alarming = stop is not None and not isinstance(stop, InBatch | Interrupted)
             if not isinstance(stop, Interrupted):
-                has_news = (
-                    self._has_news or is_alarming or (not stop and (bool(state.note) or code is Exit.STOPPED))
-                )
-                tell(self._notifier, store, self.output, state, has_news)
+                went_wrong = bool(stop or state.note) or code is Exit.STOPPED
+                is_alarming = went_wrong and not isinstance(stop, InBatch)
+                tell(self._notifier, store, self.output, state, self._has_news or is_alarming)
         return code
 
     async def _work(self, ledger: Ledger, workers: Workers) -> SummarizerError | None:

@@ -4,10 +4,10 @@ import asyncio
 import hashlib
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PurePath
 from typing import Any
 
+from summarizer.blocking import run_to_end
 from summarizer.chunking.leaves import cut_leaves
 from summarizer.document import Document
 from summarizer.driver import grow
@@ -26,14 +26,7 @@ from summarizer.tree import Tree
 
 def summarize(source: str | os.PathLike[str] | Document, **settings: Any) -> Result:
     """Summarize a file or a Document. Keys come from the environment, then from ./.env."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:  # A notebook's loop is busy with this very call.
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(summarize, source, **settings).result()
-    return asyncio.run(summarize_async(source, **settings))
+    return run_to_end(summarize_async(source, **settings))
 
 
 async def summarize_async(source: str | os.PathLike[str] | Document, **settings: Any) -> Result:

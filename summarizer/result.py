@@ -52,13 +52,13 @@ class NodeSentence(Sentence):
     reduced_from: list[tuple[str, int]] = Field(validation_alias="from", serialization_alias="from")
 
     @classmethod
-    def of(cls, sentence: Sentence, reduced_from: Sequence[tuple[str, int]] = ()) -> "NodeSentence":
+    def of(cls, sentence: Sentence) -> "NodeSentence":
         return cls(
             text=sentence.text,
             support=sentence.support,
             flags=sentence.flags,
             sources=sentence.sources,
-            reduced_from=list(reduced_from),
+            reduced_from=[],
         )
 
 

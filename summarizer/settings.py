@@ -4,10 +4,18 @@ import difflib
 import json
 import os
 from collections.abc import Mapping
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from summarizer.errors import UsageError
 
@@ -16,6 +24,7 @@ DEFAULT_WORDS = 250
 DEFAULT_MAX_COST = 10.0
 
 
+ANY_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Strategy = Literal["recursive", "sentence", "markdown", "page", "tokens", "characters", "semantic"]
 
 
@@ -24,7 +33,9 @@ class Cutting(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
-    strategy: Strategy = Field("recursive", description=f"Where to cut: {', '.join(get_args(Strategy))}.")
+    strategy: Annotated[Strategy, ANY_CASE] = Field(
+        "recursive", description=f"Where to cut: {', '.join(get_args(Strategy))}."
+    )
     embedding_model: str | None = Field(
         None, description="For semantic and search: a folder, a name on the hub, or a model at base_url."
     )
@@ -57,11 +68,6 @@ class Cutting(BaseModel):
                 reason = f"unknown setting; did you mean {nearest[0]}?" if nearest else "unknown setting"
             where = f" (in {origins[name]})" if origins and name in origins else ""
             raise UsageError(f"{name}{where}: {reason[0].lower()}{reason[1:]}") from None
-
-    @field_validator("strategy", mode="before")
-    @classmethod
-    def _strategy_in_any_case(cls, value: object) -> object:
-        return value.strip().lower() if isinstance(value, str) else value
 
 
 class Settings(Cutting):

@@ -62,7 +62,8 @@ class Tree:
             return self._start(self._level, Material.DOCUMENT)
         for branch in self._level:
             branch.drafts = _unchanged(branch.lines)
-        return self._start([], Material.REPORTS) or self._next_level()
+        self.branches += self._level
+        return self._next_level()
 
     def answer(self, request: Request, outcome: Outcome) -> list[Request]:
         """The requests that this outcome makes necessary or possible."""

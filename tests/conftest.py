@@ -15,6 +15,7 @@ from summarizer import Document, summarize
 from tests.scripted import Server
 
 ROOT = Path(__file__).parent.parent
+PRICES = ["--input-price", 10, "--output-price", 40]
 SMALL_WINDOW = ["--context-tokens", "2000", "--output-tokens", "300"]
 
 settings.register_profile(

@@ -4,10 +4,8 @@ from pathlib import Path
 import pytest
 
 from tests.batch_server import BatchServer
-from tests.conftest import SMALL_WINDOW, start, write
+from tests.conftest import PRICES, SMALL_WINDOW, start, write
 from tests.scripted import Server, error, report
-
-PRICES = ["--input-price", 10, "--output-price", 40]
 
 
 @pytest.fixture

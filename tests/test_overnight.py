@@ -17,10 +17,8 @@ import pytest
 from jobs.clock import seconds_until
 from jobs.workers import LocalWorkers
 from summarizer.errors import DocumentError, RunStopped
-from tests.conftest import SMALL_WINDOW, start, write
+from tests.conftest import PRICES, SMALL_WINDOW, start, write
 from tests.scripted import completion, error, faithful, report
-
-PRICES = ["--input-price", 10, "--output-price", 40]
 
 
 @pytest.fixture

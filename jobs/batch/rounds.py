@@ -10,7 +10,7 @@ from jobs.batch.collecting import ROOM, Collector
 from jobs.ledger import Ledger
 from jobs.settings import Job
 from summarizer.asking import Request
-from summarizer.errors import PassingError, Postponed, RunStopped
+from summarizer.errors import PassingError, RunStopped
 from summarizer.models.batch_api import BatchApi, NoBatchApi
 from summarizer.models.prices import BATCH_SHARE
 from summarizer.models.session import Session
@@ -58,7 +58,7 @@ class Rounds:
         batches, requests_out = self._book.count_out()
         if not self._book.submissions(self._server):
             if next(self._book.queued(), None):
-                raise Postponed(f"max_cost (${self._session.wallet.cap:g}) is reached")
+                raise self._session.wallet.refusal()
             return
         waiting = f"{plural(requests_out, 'request')} out in {batches} batch{'es' * (batches != 1)}"
         if not (self._job.batch and self._job.wait):

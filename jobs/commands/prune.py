@@ -12,10 +12,10 @@ from summarizer.errors import UsageError
 
 def main(arguments: Namespace) -> int:
     job = config_from(arguments).job
-    output = open_output(job)
-    if not state_folder(job).is_dir():
+    output, folder = open_output(job), state_folder(job)
+    if not folder.is_dir():
         raise UsageError(f"no run has used {job.out}; check `out`")
-    with locked(state_folder(job)), Store(state_folder(job)) as store:
+    with locked(folder), Store(folder) as store:
         replies = Replies(store.db)
         for row in store.rows("status IN ('done', 'unchanged')"):
             if not output.exists(f"{row.id}.json"):

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from summarizer.errors import Postponed, SummarizerError
+from summarizer.errors import SummarizerError
 from summarizer.models.allowance import Allowance
 from summarizer.models.prices import Wallet
 from summarizer.models.signals import RateLimited, Transient
@@ -95,7 +95,7 @@ class Gate:
                     return self._wake(_POLL_SECONDS)
                 if not self._wallet.hold(ticket.dollars):
                     if not self.in_flight:
-                        self.close(Postponed(f"max_cost (${self._wallet.cap:g}) is reached"))
+                        self.close(self._wallet.refusal())
                     return
                 self.in_flight += 1
                 ticket.sent_at = now

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from summarizer.errors import UsageError
+from summarizer.errors import Postponed, UsageError
 from summarizer.models.endpoint import Endpoint
 from summarizer.settings import DEFAULT_MAX_COST, Settings
 
@@ -84,6 +84,9 @@ class Wallet:
             return False
         self._held += dollars
         return True
+
+    def refusal(self) -> Postponed:
+        return Postponed(f"max_cost (${self.cap:g}) is reached")
 
     def settle(self, held: float, spent: float) -> None:
         """A hold that is never settled stays: a lost reply may have been billed."""

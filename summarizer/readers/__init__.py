@@ -63,10 +63,15 @@ def read_bytes(data: bytes, name: str) -> Document:
     return replace(document, source=name, sha256=hashlib.sha256(data).hexdigest())
 
 
+def can_recognize() -> bool:
+    """Whether the `ocr` extra is installed."""
+    return all(map(find_spec, ("rapidocr", "onnxruntime")))
+
+
 def readers_version() -> str:
     """Changes with the readers' code and libraries, so that a job knows to read its files again."""
     code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    ocr = ["rapidocr"] if find_spec("rapidocr") and find_spec("onnxruntime") else []
+    ocr = ["rapidocr"] if can_recognize() else []
     libraries = " ".join(map(version, ["chardet", "firecrawl-anydoc", "lxml", "pypdfium2", *ocr]))
     return hashlib.sha256(code + libraries.encode()).hexdigest()
 

@@ -22,9 +22,10 @@ def read(data: bytes, name: str) -> Document:
         builder.heading("Footnotes", 1)
         for note in parsed.notes:
             builder.paragraph(_flat(note.blocks))
-    if parsed.assets and not builder.document().text.strip():
+    document = builder.document()
+    if parsed.assets and not document.text.strip():
         raise DocumentError("it holds only pictures; save it as a PDF, which OCR can read")
-    return builder.document()
+    return document
 
 
 def _parse(data: bytes, kind: anydoc.Format | None) -> anydoc.Document:

@@ -89,7 +89,6 @@ def to_html(result: Result, title: str, documents: Sequence[Document] = (), page
         }
 
     sources = [source for sentence in result.sentences for source in sentence.sources]
-    summary = [[describe(source) for source in sentence.sources] for sentence in result.sentences]
     below = {
         f"{node}/{position}": {
             "text": printable(sentence.text),
@@ -100,6 +99,7 @@ def to_html(result: Result, title: str, documents: Sequence[Document] = (), page
         }
         for node, position, origin, sentence in _lineage(result, documents)
     }
+    summary = [below[f"{result.nodes[-1].id}/{n}"]["sources"] for n in range(len(result.sentences))]
     offsets = [sum(len(each.text) for each in documents[:number]) for number in range(len(documents) + 1)]
     data = {
         "root": result.nodes[-1].id,

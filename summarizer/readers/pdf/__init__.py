@@ -10,6 +10,7 @@ import pypdfium2
 
 from summarizer.document import Document
 from summarizer.errors import DocumentError, missing_extra
+from summarizer.readers import can_recognize
 from summarizer.readers.builder import Builder, clean
 from summarizer.readers.pdf.columns import in_reading_order
 from summarizer.readers.pdf.furniture import without_furniture
@@ -17,7 +18,7 @@ from summarizer.readers.pdf.glyphs import upright_glyphs
 from summarizer.readers.pdf.joining import Joiner, mend_arabic
 from summarizer.readers.pdf.lines import SOFT_HYPHEN, Line, PageText
 from summarizer.readers.pdf.paragraphs import Block, body_size, is_heading, is_row, paragraphs
-from summarizer.readers.pdf.scans import can_recognize, needs_recognition, recognize
+from summarizer.readers.pdf.scans import needs_recognition, recognize
 
 MAX_PAGES = 10_000
 

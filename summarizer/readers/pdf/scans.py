@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from importlib.util import find_spec
 from typing import Any
 
 import pypdfium2.raw as pdfium
@@ -16,10 +15,6 @@ _LEAST_CONFIDENCE = 0.6
 
 # Its corners, its text, and how sure the model is of that.
 _Box = tuple[Any, str, float]
-
-
-def can_recognize() -> bool:
-    return all(map(find_spec, ("rapidocr", "onnxruntime")))
 
 
 def needs_recognition(page: Any, text: str) -> bool:
